@@ -1,0 +1,152 @@
+"""The command line's grammar. Each command's code is imported only when it is called."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from radseg import __version__
+from radseg.errors import RadSegError
+from radseg.exams.catalogue import exam_names
+
+WRONG_CALL = 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    call = _parser().parse_args(arguments)
+    try:
+        status: int = getattr(import_module(f"radseg.cli.{call.module}"), call.command)(call)
+    except (RadSegError, OSError) as error:
+        print(f"radseg: {error}", file=sys.stderr)
+        return WRONG_CALL
+    except ModuleNotFoundError as error:
+        print(f"radseg: this needs the Python package '{error.name}'.", file=sys.stderr)
+        return WRONG_CALL
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "radseg", description="Outlines, landmarks and measurements. Research software."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(
+        name: str, module: str, summary: str, *, exam: bool = True
+    ) -> argparse.ArgumentParser:
+        one = commands.add_parser(name, help=summary, description=summary)
+        one.set_defaults(module=module)
+        if exam:
+            one.add_argument(
+                "exam", choices=exam_names(), metavar="EXAM", help="one of %(choices)s"
+            )
+        return one
+
+    run = command("run", "analysing", "analyse images")
+    run.add_argument(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="a file, a DICOM folder, or a folder of cases",
+    )
+    _add_out(run, "DIR", "the results folder")
+    run.add_argument("--mm-per-pixel", metavar="X", help="the scale, for images that have none")
+    run.add_argument("--age", metavar="YEARS", help="the age, for files that have none")
+    run.add_argument(
+        "--with",
+        dest="others",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="ROLE=FILE",
+        help="a further image of the same case",
+    )
+    run.add_argument(
+        "--set",
+        dest="options",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="NAME=VALUE",
+        help="any other option, such as seed=210,64",
+    )
+    run.add_argument(
+        "--cases", type=Path, metavar="TABLE", help="a CSV table of options for each case"
+    )
+    run.add_argument("--method", metavar="NAME", help="how to detect; the default is the network")
+    _add_model(run)
+    run.add_argument("--jobs", type=_positive, default=1, metavar="N", help="cases at a time")
+    run.add_argument("--scene", action="store_true", help="also save each case as a Slicer scene")
+
+    measure = command("measure", "analysing", "measure anew after files were edited", exam=False)
+    measure.add_argument(
+        "folder", type=Path, metavar="DIR", help="a results folder, or one case in it"
+    )
+
+    _add_out(command("sample", "sampling", "write a synthetic example"), "DIR", "where to put it")
+
+    prepare = command("prepare", "learning", "turn labelled data into a pack to train on")
+    prepare.add_argument(
+        "--data", type=Path, required=True, metavar="DIR", help="the labelled data"
+    )
+    _add_out(prepare, "PACK", "the .npz file")
+    prepare.add_argument(
+        "--no-pretrained", action="store_true", help="do not download the ImageNet encoder"
+    )
+
+    train = command("train", "learning", "train a model, or go on with an interrupted training")
+    train.add_argument(
+        "--data", type=Path, required=True, metavar="PACK", help="from `radseg prepare`"
+    )
+    _add_out(train, "FILE", "the .safetensors file")
+    train.add_argument(
+        "--steps", type=_positive, metavar="N", help="default: as for the bundled model"
+    )
+    train.add_argument(
+        "--batch-size", type=_positive, metavar="N", help="default: as for the bundled model"
+    )
+    train.add_argument("--seed", type=int, default=0, metavar="N")
+    _add_device(train)
+
+    evaluate = command("evaluate", "learning", "score a model on labelled data")
+    evaluate.add_argument(
+        "--data", type=Path, required=True, metavar="DIR", help="the labelled data"
+    )
+    evaluate.add_argument("--split", choices=("train", "validation", "test"), default="test")
+    evaluate.add_argument("--only", action="append", metavar="GROUP", help="one group of trials")
+    evaluate.add_argument(
+        "--out", type=Path, metavar="DIR", help="for each case's scores and overlay"
+    )
+    _add_model(evaluate)
+    return parser
+
+
+def _add_out(parser: argparse.ArgumentParser, kind: str, what: str) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar=kind, help=what)
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, metavar="FILE", help="in place of the bundled model")
+    _add_device(parser)
+
+
+def _add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", choices=("auto", "cpu", "cuda", "mps"), default="auto")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals and value):
+        raise argparse.ArgumentTypeError(f"'{text}' is not of the form NAME=VALUE")
+    return name.replace("-", "_").lower(), value
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1")
+    return int(text)

@@ -1,0 +1,13 @@
+"""`radseg sample`."""
+
+from argparse import Namespace
+
+from radseg.exams.catalogue import find_exam
+from radseg.imaging.dicom_writing import write_synthetic_dicom
+
+
+def sample(call: Namespace) -> int:
+    path = call.out / f"synthetic-{call.exam}.dcm"
+    write_synthetic_dicom(find_exam(call.exam).part("sample").sample(), path)
+    print(f"Wrote {path}, a synthetic image.")
+    return 0

@@ -1,0 +1,1 @@
+"""The values that every exam shares: Case, Annotation, Findings, Exam."""

@@ -1,0 +1,65 @@
+"""One patient's images, and what is known about them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from radseg.imaging.image import Calibration, Image
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """`given` holds the images by role, as read; the first is the main one."""
+
+    name: str
+    given: Mapping[str, Image]
+    hints: Mapping[str, Any] = field(default_factory=dict)
+    calibrations: Mapping[str, Calibration] = field(default_factory=dict)  # The user's own.
+
+    @property
+    def role(self) -> str:
+        return next(iter(self.given))
+
+    @property
+    def image(self) -> Image:
+        return self.images[self.role]
+
+    @cached_property
+    def images(self) -> dict[str, Image]:
+        """The images with the scale that counts: the user's, else the file's, else the hint."""
+        images = {}
+        for role, image in self.given.items():
+            typed = self.hint("mm_per_pixel", role) or self.hints.get("mm_per_pixel")
+            fallback = Calibration((typed, typed), "user", "unknown") if typed else None
+            scale = self.calibrations.get(role) or image.calibration or fallback
+            images[role] = replace(image, calibration=scale)
+        return images
+
+    def hint(self, name: str, role: str) -> Any:
+        """A hint about one image: `seed` is for the main image, `forearm_seed` for that one."""
+        own = self.hints.get(f"{role}_{name}")
+        return self.hints.get(name) if own is None and role == self.role else own
+
+    def patient(self, fact: str) -> Any:
+        """The `age` or `sex`: the file's, else the hint."""
+        stored = getattr(self.image.header, fact)
+        return self.hints.get(fact) if stored is None else stored
+
+    def to_json(self) -> dict[str, Any]:
+        """Without the pixels, and without the path of a model on this machine."""
+        return {
+            "name": self.name,
+            "images": {role: image.to_json() for role, image in self.given.items()},
+            "hints": {name: value for name, value in self.hints.items() if name != "model"},
+            "calibrations": {role: asdict(scale) for role, scale in self.calibrations.items()},
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Case":
+        return cls(
+            stored["name"],
+            {role: Image.from_json(image) for role, image in stored["images"].items()},
+            stored["hints"],
+            {role: Calibration.from_json(scale) for role, scale in stored["calibrations"].items()},
+        )

@@ -1,0 +1,99 @@
+"""An exam: one clinical question, as one value."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from radseg.core.annotation import Annotation
+from radseg.core.case import Case
+from radseg.core.measurement import Assessment
+from radseg.core.options import COMMON_OPTIONS, Option, choice, read_options
+from radseg.errors import RadSegError
+
+_SMALLEST_SIDE = 32
+_UNSPECIFIC_MODALITIES = (None, "OT", "SC", "XC")
+
+
+@dataclass(frozen=True)
+class Structure:
+    colour: tuple[float, float, float]
+    snomed: str
+    meaning: str
+
+
+@dataclass(frozen=True, eq=False)
+class Exam:
+    """`package` also holds the modules `detect`, `sample`, `dataset` and `recipe`.
+
+    They are imported when first needed, because they need torch or are slow to load.
+    """
+
+    name: str
+    title: str
+    package: str
+    modalities: tuple[str, ...]
+    roles: tuple[str, ...]
+    structures: Mapping[str, Structure]
+    landmarks: Mapping[str, str]  # Each name, and where the point belongs.
+    measure: Callable[[Case, Annotation], Assessment]
+    methods: tuple[str, ...] = ("network",)
+    own_options: tuple[Option, ...] = ()
+    image_options: tuple[Option, ...] = ()  # These can be given for each role too.
+    curve: str | None = None  # The measurement that is plotted over the frames.
+
+    @cached_property
+    def options(self) -> tuple[Option, ...]:
+        role = choice("role", "what the main image shows", self.roles)
+        per_role = [
+            replace(option, name=f"{name}_{option.name}")
+            for name in (self.roles if len(self.roles) > 1 else ())
+            for option in (COMMON_OPTIONS[0], *self.image_options)
+        ]
+        method = choice("method", "how to detect", self.methods)
+        return (*COMMON_OPTIONS, role, method, *self.own_options, *self.image_options, *per_role)
+
+    def split(self, main: Any, known: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Images by role, and checked hints. In `known`, a role's name gives a further image."""
+        hints = read_options(self.options, {k: v for k, v in known.items() if k not in self.roles})
+        main_role = hints.pop("role", self.roles[0])
+        others = {role: known[role] for role in self.roles if known.get(role) is not None}
+        if main_role in others:
+            raise RadSegError(f"Two images were given as '{main_role}'.")
+        return {main_role: main, **others}, hints
+
+    def part(self, name: str) -> ModuleType:
+        return import_module(f"{self.package}.{name}")
+
+    def detect(self, case: Case) -> Annotation:
+        self.check(case)
+        try:
+            detect: Callable[[Case], Annotation] = self.part("detect").detect
+        except ModuleNotFoundError as error:
+            raise RadSegError(
+                f"The model needs the Python package '{error.name}', which is not installed."
+            ) from error
+        return detect(case)
+
+    def suits(self, modality: str | None) -> bool:
+        return modality in (*self.modalities, *_UNSPECIFIC_MODALITIES)
+
+    def check(self, case: Case) -> None:
+        for role, image in case.images.items():
+            subject = "The image" if role == case.role else f"The {role} image"
+            if not self.suits(image.header.modality):
+                needed = " or ".join(self.modalities)
+                raise RadSegError(
+                    f"{subject} is {image.header.modality}; this exam needs {needed}."
+                )
+            if min(image.pixels.shape[2:]) < _SMALLEST_SIDE:
+                raise RadSegError(f"{subject} is under {_SMALLEST_SIDE} pixels wide or high.")
+            darkest, brightest = image.pixels.min(), image.pixels.max()
+            if not np.isfinite((darkest, brightest)).all():
+                raise RadSegError(f"{subject} holds values that are not numbers.")
+            if darkest == brightest:
+                raise RadSegError(f"{subject} is blank.")

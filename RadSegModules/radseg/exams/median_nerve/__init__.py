@@ -1,0 +1,1 @@
+"""The median nerve on transverse ultrasound."""

@@ -1,0 +1,34 @@
+"""How results are put into words, alike in the panel, the scene and pictures."""
+
+from radseg.core.measurement import Measurement
+from radseg.imaging.image import Calibration
+
+_PLANES = {
+    "detector": ", at the detector",
+    "film": ", on the film",
+    "patient_calibrated": ", corrected for magnification",
+}
+
+
+def label(name: str) -> str:
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def remarks(measurement: Measurement) -> str:
+    if measurement.value is None:
+        return ""
+    flags = ("provisional",) * measurement.provisional + ("edited",) * measurement.edited
+    return ", ".join(filter(None, (measurement.range, *flags)))
+
+
+def explanation(measurement: Measurement) -> str:
+    reference = measurement.reference
+    return measurement.reason or (f"{reference.text}; {reference.source}" if reference else "")
+
+
+def scale_text(calibration: Calibration | None) -> str:
+    if calibration is None:
+        return "None: lengths and areas need one."
+    sizes = " x ".join(dict.fromkeys(f"{size:.4g}" for size in calibration.mm_per_pixel))
+    return f"{sizes} mm per pixel ({calibration.source}{_PLANES.get(calibration.plane, '')})"

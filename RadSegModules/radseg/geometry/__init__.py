@@ -1,0 +1,1 @@
+"""Lines, contours and planes, on plain arrays."""

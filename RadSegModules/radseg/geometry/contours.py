@@ -1,0 +1,37 @@
+"""Closed outlines in a plane, as [n, 2] arrays whose last point joins the first."""
+
+import numpy as np
+
+
+def signed_area(loop: np.ndarray) -> float:
+    x, y = (loop - loop[0]).T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def area(loop: np.ndarray) -> float:
+    return abs(signed_area(loop))
+
+
+def perimeter(loop: np.ndarray) -> float:
+    return float(np.linalg.norm(np.roll(loop, -1, 0) - loop, axis=1).sum())
+
+
+def rectangle_axes(loop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The long and the short centre line, each [2, 2], of the least-area enclosing rectangle."""
+    from scipy.spatial import ConvexHull
+
+    hull = loop[ConvexHull(loop).vertices] @ (1, 1j)
+    edges = np.roll(hull, -1) - hull
+    turns = edges / np.abs(edges)  # One side of that rectangle lies along an edge of the hull.
+    turned = hull / turns[:, None]
+    low = turned.real.min(1) + 1j * turned.imag.min(1)
+    size = turned.real.max(1) + 1j * turned.imag.max(1) - low
+    best = np.argmin(size.real * size.imag)
+    centre = (low[best] + size[best] / 2) * turns[best]
+    sides = sorted((size[best].real * turns[best], 1j * size[best].imag * turns[best]), key=abs)
+    lines = []
+    for side in sides:
+        rightward_or_down = max(side.real, side.imag, key=abs) > 0
+        ends = centre + np.array((-0.5, 0.5)) * (side if rightward_or_down else -side)
+        lines.append(np.column_stack((ends.real, ends.imag)))
+    return lines[1], lines[0]

@@ -1,0 +1,50 @@
+"""From pixels to outlines and back. Outlines are (x, y), with pixel centres at whole numbers."""
+
+import numpy as np
+from scipy import ndimage
+
+from radseg.geometry.contours import area
+
+
+def outer_contour(values: np.ndarray, level: float = 0.5) -> np.ndarray:
+    """The largest closed line on which `values` crosses `level`. Beyond the array they are 0."""
+    from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+    from vtkmodules.vtkCommonDataModel import vtkImageData
+    from vtkmodules.vtkFiltersCore import vtkMarchingSquares, vtkStripper
+
+    padded = np.pad(values.astype(np.float32), 1)
+    padded[padded == level] += 1e-4  # A line through a pixel's centre can branch there.
+    grid = vtkImageData()
+    grid.SetDimensions(*padded.shape[::-1], 1)
+    grid.GetPointData().SetScalars(numpy_to_vtk(padded.ravel()))
+    squares, joiner = vtkMarchingSquares(), vtkStripper()
+    squares.SetInputData(grid)
+    squares.SetValue(0, level)
+    joiner.SetInputConnection(squares.GetOutputPort())
+    joiner.SetMaximumLength(100_000)
+    joiner.JoinContiguousSegmentsOn()
+    joiner.Update()
+    points, lines = (
+        vtk_to_numpy(joiner.GetOutput().GetPoints().GetData()),
+        joiner.GetOutput().GetLines(),
+    )
+    loops = np.split(
+        vtk_to_numpy(lines.GetConnectivityArray()), vtk_to_numpy(lines.GetOffsetsArray())[1:-1]
+    )
+    return max((points[loop[:-1], :2].astype(float) - 1 for loop in loops), key=area)
+
+
+def pieces(mask: np.ndarray) -> list[np.ndarray]:
+    """The connected parts of a mask, largest first."""
+    labels, _ = ndimage.label(mask)
+    sizes = np.bincount(labels.ravel())[1:]
+    return [labels == number + 1 for number in np.argsort(-sizes, kind="stable")]
+
+
+def smooth_outline(piece: np.ndarray) -> np.ndarray:
+    """One piece's outline without the pixels' stairs, which would inflate its perimeter."""
+    stairs = outer_contour(piece)
+    loop = ndimage.gaussian_filter1d(stairs, min(2.0, len(stairs) / 24), axis=0, mode="wrap")
+    centre = loop.mean(0)
+    regained = np.sqrt(ndimage.binary_fill_holes(piece).sum() / area(loop))
+    return np.asarray(centre + (loop - centre) * regained)

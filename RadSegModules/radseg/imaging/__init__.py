@@ -1,0 +1,1 @@
+"""Images, their scale, and reading them from files."""

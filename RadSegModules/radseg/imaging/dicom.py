@@ -1,0 +1,86 @@
+"""DICOM pixels: one picture, a cine loop, or the files of a series."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from pydicom import Dataset
+from pydicom.pixels import apply_color_lut, apply_modality_lut, iter_pixels
+
+from radseg.errors import RadSegError
+from radseg.imaging.dicom_tags import (
+    calibration_of,
+    frame_group,
+    has_position,
+    header_of,
+    open_dicom,
+)
+from radseg.imaging.image import Image, to_grey
+from radseg.imaging.limits import check_size
+from radseg.imaging.stacking import Slice, stack_slices
+
+
+def read_dicom(paths: Sequence[Path]) -> Image:
+    datasets = [open_dicom(path) for path in paths]
+    datasets.sort(key=lambda dataset: int(dataset.get("InstanceNumber") or 0))
+    first = datasets[0]
+    _check(datasets)
+    calibration, header = calibration_of(first), header_of(first)
+    if calibration and has_position(first):
+        slices = [
+            _slice(dataset, number, pixels)
+            for dataset in datasets
+            for number, pixels in enumerate(_frames(dataset))
+        ]
+        pixels, matrix, notes = stack_slices(slices, calibration.mm_per_pixel)
+        return Image(pixels, matrix, calibration, replace(header, notes=header.notes + notes))
+    pixels = np.stack([frame for dataset in datasets for frame in _frames(dataset)])
+    if len(pixels) > 1 and header.modality in ("CT", "MR"):
+        raise RadSegError("it has no pixel spacing or slice positions")
+    return Image.flat(pixels, calibration, header)
+
+
+def _check(datasets: Sequence[Dataset]) -> None:
+    if not all("PixelData" in dataset for dataset in datasets):
+        raise RadSegError("it holds no pixels: it is cut short, or it is not an image")
+    first = datasets[0]
+    check_size(first.Columns, first.Rows, sum(int(d.get("NumberOfFrames") or 1) for d in datasets))
+    if "MOSAIC" in (first.get("ImageType") or ()):
+        raise RadSegError("it is a mosaic of slices, not one image")
+    if len({(d.Columns, d.Rows, calibration_of(d)) for d in datasets}) > 1:
+        raise RadSegError("its images differ in size or pixel spacing")
+
+
+def _frames(dataset: Dataset) -> list[np.ndarray]:
+    """Grey values in the modality's units, with bright meaning high."""
+    photometric = dataset.PhotometricInterpretation
+    frames = []
+    for number, stored in enumerate(iter_pixels(dataset)):
+        if photometric == "PALETTE COLOR":
+            frames.append(to_grey(apply_color_lut(stored, dataset)))
+        elif stored.ndim == 3:
+            frames.append(to_grey(stored))
+        else:
+            rescale = frame_group(dataset, number, "PixelValueTransformationSequence")
+            frames.append(_compact(apply_modality_lut(stored, rescale)))
+    if photometric == "MONOCHROME1":
+        brightest = max(float(frame.max()) for frame in frames)
+        return [_compact(brightest - frame.astype(np.float32)) for frame in frames]
+    return frames
+
+
+def _compact(values: np.ndarray) -> np.ndarray:
+    """Rescaling gives float64, which is four times what a CT needs."""
+    if values.dtype.kind != "f":
+        return values.astype(values.dtype.newbyteorder("="), copy=False)
+    whole = values.clip(-32768, 32767).astype(np.int16)
+    return whole if np.array_equal(whole, values) else values.astype(np.float32)
+
+
+def _slice(dataset: Dataset, frame: int, pixels: np.ndarray) -> Slice:
+    position = frame_group(dataset, frame, "PlanePositionSequence").ImagePositionPatient
+    cosines = frame_group(dataset, frame, "PlaneOrientationSequence").ImageOrientationPatient
+    thickness = frame_group(dataset, frame, "PixelMeasuresSequence").get("SliceThickness")
+    axes = np.array(cosines, float).reshape(2, 3)
+    return Slice(pixels, np.array(position, float), axes, float(thickness or 0) or 1.0)

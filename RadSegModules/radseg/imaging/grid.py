@@ -1,0 +1,20 @@
+"""Moving between a grid's indices and space."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def transform(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
+    """Apply a 4x4 matrix to [..., 3] points."""
+    return np.asarray(np.asarray(points, float) @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def spacing_of(index_to_lps: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.norm(index_to_lps[:3, :3], axis=0))
+
+
+def shifted(index_to_lps: np.ndarray, start: ArrayLike) -> np.ndarray:
+    """The same grid, with its origin moved to the (i, j, k) index `start`."""
+    moved = index_to_lps.copy()
+    moved[:3, 3] = transform(index_to_lps, start)
+    return moved

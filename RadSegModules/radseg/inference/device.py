@@ -1,0 +1,36 @@
+"""Choosing where a network runs."""
+
+import torch
+from torch import Tensor, nn
+
+from radseg.errors import RadSegError
+
+
+def choose_device(wanted: str = "auto") -> torch.device:
+    usable = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
+    if wanted == "auto":
+        return torch.device(next(name for name, is_usable in usable.items() if is_usable()))
+    if wanted not in usable or not usable[wanted]():
+        raise RadSegError(f"The device '{wanted}' is not available here. Use 'auto' or 'cpu'.")
+    return torch.device(wanted)
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """MPS and the CUDA libraries raise a plain RuntimeError, so only the text tells."""
+    return any(sign in str(error) for sign in ("out of memory", "ALLOC_FAILED"))
+
+
+def channels_last(values: Tensor) -> Tensor:
+    """The memory order in which convolutions are fastest."""
+    order = {4: torch.channels_last, 5: torch.channels_last_3d}.get(values.ndim)
+    return values.contiguous(memory_format=order) if order else values
+
+
+def place(network: nn.Module, device: torch.device) -> nn.Module:
+    for parameter in network.to(device).parameters():
+        parameter.data = channels_last(parameter.data)
+    return network

@@ -1,0 +1,40 @@
+"""Views: the turned and scaled parts of a picture that a 2D network sees, in training and in use.
+
+Positions are (x, y) in source pixels, with pixel centres at whole numbers.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+Size = tuple[int, int]  # rows, columns
+
+
+def view_positions(centres: Tensor, axes: Tensor, size: Size) -> Tensor:
+    """Where each view's pixels lie in the source, as [view, rows, columns, 2].
+
+    `centres` is [view, 2]. The columns of `axes` [view, 2, 2] are one view pixel right and down.
+    """
+    down, right = (torch.arange(n, device=centres.device) - (n - 1) / 2 for n in size)
+    across = right[None, None, :, None] * axes[:, None, None, :, 0]
+    return centres[:, None, None] + across + down[None, :, None, None] * axes[:, None, None, :, 1]
+
+
+def sample(pictures: Tensor, positions: Tensor, padding: str = "zeros") -> Tensor:
+    """Read [view, channel, rows, columns] pictures at `positions`, bilinearly."""
+    rows, columns = pictures.shape[2:]
+    x, y = positions.unbind(-1)
+    grid = torch.stack(((2 * x + 1) / columns - 1, (2 * y + 1) / rows - 1), -1)
+    return functional.grid_sample(pictures, grid, padding_mode=padding, align_corners=False)
+
+
+def sample_smoothly(pictures: Tensor, positions: Tensor, padding: str = "zeros") -> Tensor:
+    """Average four readings per pixel, so that shrinking by up to four does not alias."""
+    right = (positions[:, :1, 1:2] - positions[:, :1, :1]).clamp(-4, 4) / 4  # Not across a cut.
+    down = (positions[:, 1:2, :1] - positions[:, :1, :1]).clamp(-4, 4) / 4
+    offsets = (right + down, right - down, down - right, -right - down)
+    return torch.stack([sample(pictures, positions + at, padding) for at in offsets]).mean(0)
+
+
+def enlarge(maps: Tensor, size: Size) -> Tensor:
+    return functional.interpolate(maps, size, mode="bilinear", align_corners=False)

@@ -1,0 +1,1 @@
+"""The Qt parts that the modules share."""

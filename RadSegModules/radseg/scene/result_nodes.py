@@ -1,0 +1,173 @@
+"""The nodes that show one view of a case, and the edits that the user has made in them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import slicer
+
+from radseg.core.annotation import Mask, Point, Sheet, View
+from radseg.core.findings import Findings
+from radseg.export.wording import label
+from radseg.scene import markups, segments, tables
+from radseg.scene.host import remove_node, scene
+
+_RESULT = "result."  # The start of each reference from the parameter node to a result.
+_DRAWING = "drawing."
+_MOVED_PIXELS = 0.01  # Files round positions by less than this.
+
+
+class ResultNodes:
+    """A node that the user deletes is no edit: it is made anew when it is next needed."""
+
+    def __init__(self, parameters: Any, on_edit: Callable[[Any], None]) -> None:
+        self._parameters, self._on_edit = parameters, on_edit
+        self._observations: dict[Any, list[int]] = {}
+        self._shown_masks: tuple[Any, ...] = ()
+        for node in self._all().values():
+            self._observe(node)
+
+    @property
+    def segmentation(self) -> Any:
+        return self._parameters.GetNodeReference(_RESULT + "segmentation")
+
+    @property
+    def landmarks(self) -> Any:
+        return self._parameters.GetNodeReference(_RESULT + "landmarks")
+
+    @property
+    def table(self) -> Any:
+        return self._parameters.GetNodeReference(_RESULT + "measurements")
+
+    @property
+    def chart(self) -> Any:
+        return self._parameters.GetNodeReference(_RESULT + "chart")
+
+    def drawing(self, measurement: str, number: int = 0) -> Any:
+        return self._parameters.GetNodeReference(f"{_RESULT}{_DRAWING}{measurement}.{number}")
+
+    def show(self, findings: Findings, view: View, volume: Any, *, painting: bool = False) -> None:
+        """While `painting`, the segments are left alone: they already show the user's stroke."""
+        masks = (view, *findings.annotation[view].masks.values())
+        if self.segmentation is None or (masks != self._shown_masks and not painting):
+            self._show_masks(findings, view, volume)
+        self._shown_masks = masks
+        landmarks = self._node("landmarks", "vtkMRMLMarkupsFiducialNode")
+        markups.show_landmarks(landmarks, findings.landmarks(view))
+        self._show_drawings(findings, view)
+        tables.show_measurements(self._node("measurements", "vtkMRMLTableNode"), findings)
+        curve = findings.curve(view.role)
+        classes = {"curve": "Table", "series": "PlotSeries", "chart": "PlotChart"}
+        if curve:
+            table, series, chart = (self._node(k, f"vtkMRML{c}Node") for k, c in classes.items())
+            tables.show_curve(table, series, chart, str(findings.exam.curve), curve)
+        else:
+            self._remove(lambda key: key in classes)
+        for node in self._all().values():
+            if node.IsA("vtkMRMLTransformableNode"):
+                node.SetAndObserveTransformNodeID(volume.GetTransformNodeID() if volume else None)
+
+    def edits(self, findings: Findings, view: View, node: Any) -> Sheet:
+        """How one node differs from what it was made to show."""
+        if node.IsA("vtkMRMLSegmentationNode"):
+            shown = findings.annotation[view].masks
+            now = segments.read_masks(node, findings.exam.structures).items()
+            empty = Mask.empty()
+            return Sheet(
+                masks={n: m for n, m in now if not m.covers_the_same_as(shown.get(n, empty))}
+            )
+        image, landmarks = findings.case.images[view.role], findings.landmarks(view)
+        placed = dict(markups.placed_points(node))
+        moved = {
+            name: Point(lps, placed_by="user")
+            for name, lps in placed.items()
+            if name in findings.exam.landmarks
+            if name not in landmarks
+            or np.abs(image.to_index(lps) - image.to_index(landmarks[name].lps)).max()
+            > _MOVED_PIXELS
+        }
+        gone = set(findings.annotation[view].points) - set(placed) if node == self.landmarks else ()
+        return Sheet(points=moved, removed=frozenset(gone))
+
+    def editable(self) -> list[Any]:
+        return list(self._observations)
+
+    def release(self) -> None:
+        for node in self.editable():
+            self._forget(node)
+
+    def remove(self) -> None:
+        self._remove(lambda _: True)
+
+    def _show_masks(self, findings: Findings, view: View, volume: Any) -> None:
+        node, image = (
+            self._node("segmentation", "vtkMRMLSegmentationNode"),
+            findings.case.images[view.role],
+        )
+        if volume is not None:
+            node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+        segments.set_grid(node, image.index_to_lps, image.pixels.shape[1:])
+        masks = findings.annotation[view].masks
+        segments.show_masks(node, masks, findings.exam.structures, image.index_to_lps)
+        node.GetDisplayNode().SetOpacity2DFill(0.2)
+        node.GetSegmentation().InvokeEvent(slicer.vtkSegmentation.SourceRepresentationModified)
+
+    def _show_drawings(self, findings: Findings, view: View) -> None:
+        wanted = set()
+        for name, measurement in findings.reading(view).measurements.items():
+            for number, drawing in enumerate(measurement.drawings):
+                wanted.add(key := f"{_DRAWING}{name}.{number}")
+                value = "" if measurement.value is None else f" {measurement.text}"
+                node = self._node(key, markups.DRAWING_CLASSES[len(drawing.points)])
+                markups.show_drawing(node, drawing, label(name) + value, captioned=number == 0)
+        self._remove(lambda key: key.startswith(_DRAWING) and key not in wanted)
+
+    def _node(self, key: str, class_name: str) -> Any:
+        node = self._parameters.GetNodeReference(_RESULT + key)
+        if node is None:
+            node = scene().AddNewNodeByClass(class_name, f"{self._parameters.GetName()} {key}")
+            self._parameters.SetNodeReferenceID(_RESULT + key, node.GetID())
+            if node.IsA("vtkMRMLDisplayableNode"):
+                node.CreateDefaultDisplayNodes()
+            if node.IsA("vtkMRMLMarkupsNode"):
+                markups.style(node)
+            self._observe(node)
+        return node
+
+    def _all(self) -> dict[str, Any]:
+        parameters = self._parameters
+        roles = map(
+            parameters.GetNthNodeReferenceRole, range(parameters.GetNumberOfNodeReferenceRoles())
+        )
+        nodes = {
+            role: parameters.GetNodeReference(role) for role in roles if role.startswith(_RESULT)
+        }
+        return {
+            role.removeprefix(_RESULT): node for role, node in nodes.items() if node is not None
+        }
+
+    def _remove(self, unwanted: Callable[[str], bool]) -> None:
+        for key, node in self._all().items():
+            if unwanted(key):
+                self._forget(node)
+                remove_node(node)
+
+    def _observe(self, node: Any) -> None:
+        if node.IsA("vtkMRMLMarkupsNode"):
+            events = [
+                node.PointModifiedEvent,
+                node.PointRemovedEvent,
+                node.PointPositionDefinedEvent,
+            ]
+        elif node.IsA("vtkMRMLSegmentationNode"):
+            kind = slicer.vtkSegmentation
+            events = [kind.SourceRepresentationModified, kind.SegmentAdded, kind.SegmentRemoved]
+        else:
+            return
+        self._observations[node] = [
+            node.AddObserver(e, lambda *_: self._on_edit(node)) for e in events
+        ]
+
+    def _forget(self, node: Any) -> None:
+        for tag in self._observations.pop(node, []):
+            node.RemoveObserver(tag)

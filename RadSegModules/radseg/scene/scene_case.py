@@ -1,0 +1,155 @@
+"""One case in the scene: its findings, kept in step with its nodes in both directions."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from radseg.core.annotation import Annotation, Sheet, View
+from radseg.core.findings import FORMAT, STATE, Findings
+from radseg.core.options import MM_PER_PIXEL, read_options
+from radseg.errors import RadSegError
+from radseg.imaging.image import Calibration
+from radseg.scene.host import remove_node, scene
+from radseg.scene.result_nodes import ResultNodes
+from radseg.scene.volumes import browser_of
+
+_IMAGE = "image."
+
+
+class SceneCase:
+    """The parameter node holds all the state, so a saved scene reopens ready for editing.
+
+    The result nodes show one view at a time, and follow the frame that a cine shows.
+    """
+
+    def __init__(self, parameters: Any, findings: Findings, on_change: Callable[[], None]) -> None:
+        self.parameters, self.findings, self._on_change = parameters, findings, on_change
+        self.view = View(*json.loads(parameters.GetParameter("view") or "null") or findings.view())
+        self.nodes = ResultNodes(parameters, self.take_edits)
+        self._stored: dict[str, Any] = {}
+        self._updating = False
+        self._browser_observation: tuple[Any, int] | None = None
+        self._follow_browser()
+
+    def volume(self, role: str | None = None) -> Any:
+        return self.parameters.GetNodeReference(_IMAGE + (role or self.findings.case.role))
+
+    def present(self, findings: Findings, volumes: Mapping[str, Any]) -> None:
+        for role in findings.exam.roles:
+            volume = volumes.get(role)
+            self.parameters.SetNodeReferenceID(_IMAGE + role, volume.GetID() if volume else None)
+        self._update(findings, findings.view())
+
+    def show(self, view: View) -> None:
+        self._update(self.findings, view)
+
+    def take_edits(self, *nodes: Any) -> None:
+        """Make the findings agree with what these result nodes hold now."""
+        if self._updating or scene().IsClosing() or scene().IsImporting():
+            return
+        edits = Sheet()
+        for node in nodes:
+            edits = edits.under(self.nodes.edits(self.findings, self.view, node))
+        if edits.points or edits.masks or edits.removed:
+            self._edit({self.view: edits}, painting=bool(edits.masks))
+
+    def confirm(self) -> None:
+        """Accept what the model is unsure of in the view that is shown."""
+        self._edit({self.view: self.findings.annotation[self.view].confirmations()})
+
+    def discard_edits(self) -> None:
+        """Go back to the model's result in the view that is shown."""
+        kept = {v: sheet for v, sheet in self.findings.edits.sheets.items() if v != self.view}
+        self._update(replace(self.findings, edits=Annotation(kept)), self.view)
+
+    def tell(self, **hints: Any) -> None:
+        """Measure anew with other hints, such as an age or a frame. None takes a hint away."""
+        case = self.findings.case
+        merged = read_options(self.findings.exam.options, {**case.hints, **hints})
+        self._update(replace(self.findings, case=replace(case, hints=merged)), self.view)
+
+    def calibrate(self, calibration: Calibration | None) -> None:
+        """Give the shown image the user's own scale, or with None go back to the file's."""
+        case, role = self.findings.case, self.view.role
+        scales = {r: c for r, c in {**case.calibrations, role: calibration}.items() if c}
+        self._update(replace(self.findings, case=replace(case, calibrations=scales)), self.view)
+
+    def calibrate_between(self, first: np.ndarray, second: np.ndarray, length_mm: float) -> None:
+        """Calibrate by two LPS points that are a known length apart. Pixels keep their shape."""
+        image = self.findings.case.given[self.view.role]
+        if np.linalg.norm((image.to_index(first) - image.to_index(second))[:2]) < 5:
+            raise RadSegError("The two clicks are too close together to give a scale.")
+        apart = np.linalg.norm(image.to_plane(first) - image.to_plane(second))
+        across, down = map(MM_PER_PIXEL.read, image.pixel_size * length_mm / apart)
+        self.calibrate(Calibration((across, down), "two clicks", "patient_calibrated"))
+
+    def release(self) -> None:
+        """Stop watching the nodes."""
+        self.nodes.release()
+        self._stop_following()
+
+    def remove(self) -> None:
+        self.nodes.remove()
+        remove_node(self.parameters)
+
+    @contextmanager
+    def updating(self) -> Iterator[None]:
+        """Within this, a change to a result node is not taken for the user's edit."""
+        before, self._updating = self._updating, True
+        try:
+            yield
+        finally:
+            self._updating = before
+
+    def _edit(self, sheets: Mapping[View, Sheet], *, painting: bool = False) -> None:
+        edits = self.findings.edits.under(Annotation(sheets))
+        self._update(replace(self.findings, edits=edits), self.view, painting=painting)
+
+    def _update(self, findings: Findings, view: View, *, painting: bool = False) -> None:
+        findings.view()  # Measuring can refuse a hint, and must do so before anything changes.
+        self.findings, self.view = findings, view
+        with self.updating():
+            self._store()
+            self._follow_browser()
+            if self._browser_observation:
+                self._browser_observation[0].SetSelectedItemNumber(view.frame // self._slices)
+            self.nodes.show(findings, view, self.volume(view.role), painting=painting)
+        self._on_change()
+
+    def _store(self) -> None:
+        self.parameters.SetParameter("format", str(FORMAT))
+        self.parameters.SetParameter("view", json.dumps(self.view))
+        for part, to_json in STATE.items():
+            value = getattr(self.findings, part)
+            if self._stored.get(part) is not value:
+                self.parameters.SetParameter(part, json.dumps(to_json(self.findings)))
+                self._stored[part] = value
+
+    @property
+    def _slices(self) -> int:
+        return int(self.findings.case.given[self.view.role].pixels.shape[1])
+
+    def _follow_browser(self) -> None:
+        volume = self.volume(self.view.role)
+        browser = browser_of(volume) if volume else None
+        if browser is not (self._browser_observation or (None,))[0]:
+            self._stop_following()
+            if browser:
+                tag = browser.AddObserver("ModifiedEvent", self._show_browsed_frame)
+                self._browser_observation = (browser, tag)
+
+    def _stop_following(self) -> None:
+        if self._browser_observation:
+            browser, tag = self._browser_observation
+            browser.RemoveObserver(tag)
+        self._browser_observation = None
+
+    def _show_browsed_frame(self, browser: Any, _event: str) -> None:
+        frame = browser.GetSelectedItemNumber() * self._slices + self.view.frame % self._slices
+        known = 0 <= frame < len(self.findings.case.given[self.view.role].planes)
+        if not self._updating and known and frame != self.view.frame:
+            self.show(View(self.view.role, frame))

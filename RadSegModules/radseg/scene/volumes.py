@@ -1,0 +1,125 @@
+"""Images into volume nodes, and volume nodes into images."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData
+
+from radseg.errors import RadSegError
+from radseg.imaging.image import Calibration, Header, Image, to_grey
+from radseg.imaging.reading import kind_of, read_image, reading
+from radseg.imaging.volumes import calibration_of_grid
+from radseg.scene.host import remove_node, scene
+from radseg.scene.space import to_lps_matrix, to_ras_matrix
+
+_AS_READ = "RadSeg.Image"
+
+
+def add_image(image: Image, name: str) -> Any:
+    """A new volume node. For a cine it shows the frames of a new sequence."""
+    volume = scene().AddNewNodeByClass("vtkMRMLScalarVolumeNode", name)
+    volume.SetIJKToRASMatrix(to_ras_matrix(image.index_to_lps))
+    volume.SetAttribute(_AS_READ, json.dumps(image.to_json()))
+    fill(volume.SetAndObserveImageData, image.pixels[0])
+    if len(image.pixels) > 1:
+        sequence = scene().AddNewNodeByClass("vtkMRMLSequenceNode", name)
+        sequence.SetIndexName("frame")
+        sequence.SetIndexUnit("")
+        for number, frame in enumerate(image.pixels):
+            fill(sequence.SetDataNodeAtValue(volume, str(number)).SetAndObserveImageData, frame)
+        browser = scene().AddNewNodeByClass("vtkMRMLSequenceBrowserNode", f"{name} frames")
+        browser.AddProxyNode(volume, sequence, False)
+    volume.CreateDefaultDisplayNodes()
+    return volume
+
+
+def remove_image(volume: Any) -> None:
+    browser = browser_of(volume)
+    for node in (browser, browser and browser.GetSequenceNode(volume), volume):
+        remove_node(node)
+
+
+def fill(set_image_data: Any, voxels: np.ndarray) -> None:
+    data = vtkImageData()
+    data.SetDimensions(voxels.shape[::-1])
+    data.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+    set_image_data(data)
+
+
+def voxels_of(data: Any) -> np.ndarray:
+    """A live [k, j, i, channel] view of a vtkImageData."""
+    values: np.ndarray = vtk_to_numpy(data.GetPointData().GetScalars())
+    return values.reshape(*data.GetDimensions()[::-1], -1)
+
+
+def browser_of(volume: Any) -> Any:
+    browsers = scene().GetNodesByClass("vtkMRMLSequenceBrowserNode")
+    browsers.UnRegister(None)
+    return next((one for one in browsers if one.GetSequenceNode(volume) is not None), None)
+
+
+def image_of(volume: Any) -> Image:
+    """The node's pixels in its own space. A transform above it moves the results along with it."""
+    if volume is None or volume.GetImageData() is None:
+        raise RadSegError("Choose an image first.")
+    browser = browser_of(volume)
+    sequence = browser.GetSequenceNode(volume) if browser else None
+    nodes = (
+        [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())]
+        if sequence
+        else [volume]
+    )
+    frames = [to_grey(voxels_of(node.GetImageData())) for node in nodes]
+    if len({frame.shape for frame in frames}) > 1:
+        raise RadSegError("The frames of this sequence differ in size.")
+    image = Image(np.stack(frames), to_lps_matrix(volume.GetIJKToRASMatrix))
+    calibration, header = _provenance(
+        image, [n for n in (volume, sequence, nodes[0]) if n is not None]
+    )
+    return replace(image, calibration=calibration, header=header)
+
+
+def _provenance(image: Image, nodes: list[Any]) -> tuple[Calibration | None, Header]:
+    """A node's spacing may be a print size or a default, so the scale comes from its file."""
+    slices, rows, columns = image.pixels.shape[1:]
+    for node in nodes:
+        stored = node.GetAttribute(_AS_READ)
+        if stored:
+            as_read = Image.from_json(json.loads(stored))
+            if as_read.pixels.shape[2:] == (rows, columns):
+                return as_read.calibration, as_read.header
+    for path in (path for node in nodes for path in _files_of(node) if path.is_file()):
+        if kind_of(path) == "dicom":
+            from radseg.imaging.dicom_tags import calibration_of, header_of, open_dicom
+
+            with reading(path.name):
+                tags = open_dicom(path, pixels=False)
+                if (tags.get("Rows"), tags.get("Columns")) == (rows, columns):
+                    return calibration_of(tags), header_of(tags)
+        elif kind_of(path):
+            as_read = read_image([path])
+            if as_read.pixels.shape[2:] == (rows, columns):
+                return as_read.calibration, as_read.header
+    # What Slicer's own tools derive from a volume keeps its millimetres.
+    calibration = (
+        calibration_of_grid(image.index_to_lps, slices, "volume spacing") if slices > 1 else None
+    )
+    return calibration, Header(oriented=bool(calibration))
+
+
+def _files_of(node: Any) -> list[Path]:
+    names = []
+    instances, database = (
+        node.GetAttribute("DICOM.instanceUIDs"),
+        getattr(slicer, "dicomDatabase", None),
+    )
+    if instances and database:
+        names.append(database.fileForInstance(instances.split()[0]))
+    if node.GetStorageNode() is not None:
+        names.append(node.GetStorageNode().GetFileName())
+    return [Path(name) for name in names if name]

@@ -1,0 +1,97 @@
+"""One case's files: writing them, and reading them back with what the user changed in them."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from radseg.core.findings import Findings, check_format
+from radseg.errors import RadSegError
+from radseg.exams.catalogue import find_exam
+from radseg.export.overlay import write_overlay
+from radseg.files import replacing
+from radseg.scene import ExamLogic, storage
+from radseg.scene.scene_case import SceneCase
+
+FINDINGS = "findings.json"
+_SCENE, _OVERLAY = "scene.mrb", "overlay.png"
+_SEGMENTATION, _LANDMARKS = "segmentation.seg.nrrd", "landmarks.mrk.json"
+
+
+class CaseFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def stored(self) -> dict[str, Any] | None:
+        """The content of findings.json, if there is one."""
+        file = self.path / FINDINGS
+        if not file.exists():
+            return None
+        try:
+            stored: dict[str, Any] = json.loads(file.read_bytes())
+            check_format(stored["format"], str(file))
+        except (ValueError, KeyError, TypeError) as error:
+            raise RadSegError(f"{file} is damaged. Restore it, or delete its folder.") from error
+        return stored
+
+    def edited_findings(self) -> Findings | None:
+        """The stored findings with the edits made in the files since. The images are black."""
+        stored = self.stored()
+        if stored is None or "state" not in stored:
+            return None
+        exam = find_exam(stored["exam"])
+        case = ExamLogic(exam).show(Findings.from_state(exam, stored["state"]), {})
+        try:
+            for files in _files_by_view(case):
+                present = {
+                    node: self.path / name
+                    for node, name in files.items()
+                    if (self.path / name).exists()
+                }
+                with case.updating():
+                    for node, file in present.items():
+                        storage.read_node(node, file)
+                case.take_edits(*present)
+            return case.findings
+        finally:
+            case.remove()
+
+    def write(self, case: SceneCase, fingerprints: Mapping[str, str], *, with_scene: bool) -> None:
+        """All the files are finished before the first of them replaces an old one."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=self.path) as scratch:
+            drafts = Path(scratch)
+            for files in _files_by_view(case):
+                for node, name in files.items():
+                    storage.write_node(node, drafts / name)
+            write_overlay(case.findings, drafts / _OVERLAY)
+            if with_scene:
+                case.show(case.findings.view())
+                storage.write_scene(drafts / _SCENE)
+            _write_json(drafts / FINDINGS, {**case.findings.to_json(), "pixels": fingerprints})
+            for draft in drafts.iterdir():
+                draft.replace(self.path / draft.name)
+
+    def write_refusal(self, refusal: Mapping[str, Any]) -> None:
+        _write_json(self.path / FINDINGS, refusal)
+        for pattern in (f"*{_SEGMENTATION}", f"*{_LANDMARKS}", _OVERLAY):
+            for outdated in self.path.glob(pattern):
+                outdated.unlink()
+
+
+def _files_by_view(case: SceneCase) -> Iterator[dict[Any, str]]:
+    """Show each image's reported frame in turn, and yield its nodes with their file names."""
+    findings = case.findings
+    for role in findings.case.given:
+        case.show(findings.view(role))
+        prefix = "" if role == findings.case.role else f"{role}."
+        yield {
+            case.nodes.segmentation: prefix + _SEGMENTATION,
+            case.nodes.landmarks: prefix + _LANDMARKS,
+        }
+
+
+def _write_json(path: Path, content: Mapping[str, Any]) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(content, indent=1), "utf-8")

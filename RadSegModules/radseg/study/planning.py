@@ -1,0 +1,142 @@
+"""From the inputs of a run to its cases: their names, their images and what is known of each."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from radseg.core.exam import Exam
+from radseg.core.options import read_options
+from radseg.errors import RadSegError
+from radseg.imaging.sources import Source, without_extensions
+from radseg.study.typed_table import read_typed_table
+
+_KEY_COLUMNS = ("case", "file", "filename", "file_name", "image", "path")
+_SYNONYMS = {
+    "site": "role",
+    "gender": "sex",
+    "age_years": "age",
+    "age_y": "age",
+    "mm_pixel": "mm_per_pixel",
+    "mm_px": "mm_per_pixel",
+}
+_NOT_FROM_A_TABLE = ("model", "device")
+
+
+@dataclass(frozen=True)
+class PlannedCase:
+    name: str
+    sources: Mapping[str, Source]  # By role; the first is the main image.
+    hints: Mapping[str, Any]
+
+
+def plan_cases(
+    exam: Exam,
+    sources: Sequence[Source],
+    known: Mapping[str, Any],
+    table: Path | None,
+    names_in_use: Mapping[str, str],
+) -> list[PlannedCase]:
+    """`known` holds what applies to every case. `names_in_use` gives earlier cases' main files."""
+    own = _rows_by_source(exam, table, sources) if table else {}
+    cases = [
+        PlannedCase(name, *exam.split(source, {**known, **own.get(source.paths[0], {})}))
+        for name, source in zip(_unique_names(sources, names_in_use), sources, strict=True)
+    ]
+    return _joined_by_subject(exam, cases)
+
+
+def _unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) -> list[str]:
+    """A file keeps the name that it got in an earlier run. Names differ in more than letter case."""
+    earlier = {path: name for name, path in names_in_use.items()}
+    taken = {_folded(name) for name in (*names_in_use, "measurements.csv", "sources.csv")}
+    names = []
+    for source in sources:
+        name = earlier.get(str(source.paths[0]))
+        # A DICOM key stays the same wherever the files are moved, and differs for other files.
+        if source.is_dicom:
+            name = source.name
+        if name is None:
+            wanted = re.sub(r"[\x00-\x1f/\\]", "_", source.name)
+            candidates = (wanted if n == 1 else f"{wanted}-{n}" for n in count(1))
+            name = next(one for one in candidates if _folded(one) not in taken)
+        taken.add(_folded(name))
+        names.append(name)
+    return names
+
+
+def _rows_by_source(
+    exam: Exam, table: Path, sources: Sequence[Source]
+) -> dict[Path, dict[str, Any]]:
+    spellings: dict[str, list[Source]] = {}
+    for source in sources:
+        for spelling in _spellings(source):
+            spellings.setdefault(spelling, []).append(source)
+    options = {option.name for option in exam.options if option.name not in _NOT_FROM_A_TABLE}
+    rows: dict[Path, dict[str, Any]] = {}
+    for line, typed in read_typed_table(table, _KEY_COLUMNS).items():
+        row = {_SYNONYMS.get(name, name): cell for name, cell in typed.items()}
+        key = row.pop("key", "")
+        try:
+            for name in row.keys() - options:
+                for meant in get_close_matches(name, options, 1, 0.85):
+                    raise RadSegError(f"the column '{name}' is not known. Is it '{meant}'?")
+            matches = spellings.get(_folded(key.replace("\\", "/")), [])
+            if len(matches) > 1:
+                raise RadSegError(
+                    f"'{key}' fits {len(matches)} inputs. Give its folder and extension too."
+                )
+            for source in matches:  # A table may list more cases than this run has.
+                hints = read_options(exam.options, {n: row[n] for n in row.keys() & options})
+                if rows.setdefault(source.paths[0], hints) != hints:
+                    raise RadSegError(f"'{key}' is listed twice, with different values.")
+        except RadSegError as error:
+            raise RadSegError(f"{table}, line {line}: {error}") from error
+    unlisted = [source for source in sources if source.paths[0] not in rows]
+    if len(unlisted) == len(sources):
+        raise RadSegError(
+            f"{table} lists none of the inputs, such as '{unlisted[0].paths[0].name}'."
+        )
+    return rows
+
+
+def _spellings(source: Source) -> set[str]:
+    """A case's name, or the end of its path, with or without the extension."""
+    path = source.paths[0].parent if len(source.paths) > 1 else source.paths[0]
+    ends = [Path(*path.parts[start:]).as_posix() for start in range(len(path.parts))]
+    return {_folded(one) for one in (source.name, *ends, *map(without_extensions, ends))}
+
+
+def _joined_by_subject(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase]:
+    """An image of a further role joins the main images of the same subject and side."""
+    groups: dict[tuple[str, Any], list[PlannedCase]] = {}
+    for case in cases:
+        if "subject" in case.hints:
+            groups.setdefault((_folded(case.hints["subject"]), case.hints.get("side")), []).append(
+                case
+            )
+    joined = {case.name: case for case in cases}
+    for group in groups.values():
+        mains = [case for case in group if next(iter(case.sources)) == exam.roles[0]]
+        for other in (case for case in group if mains and case not in mains):
+            (role, source), *_ = other.sources.items()
+            of_image = {f"{role}_{name}": value for name, value in other.hints.items()}
+            of_image = {o.name: of_image[o.name] for o in exam.options if o.name in of_image}
+            for main in (joined[case.name] for case in mains):
+                if role in main.sources:
+                    raise RadSegError(
+                        f"Subject {main.hints['subject']} has two {role} images of one side."
+                    )
+                joined[main.name] = replace(
+                    main, sources={**main.sources, role: source}, hints={**main.hints, **of_image}
+                )
+            del joined[other.name]
+    return list(joined.values())
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,1 @@
+"""Packs, augmentation, the training loop and scores."""

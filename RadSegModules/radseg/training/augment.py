@@ -1,0 +1,83 @@
+"""Random changes to a whole batch of 2D pictures at once, on the training device.
+
+Pictures are [batch, 1, rows, columns], with values from 0 to 1.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from radseg.inference.views import Size, enlarge
+
+
+class Dice:
+    """Random numbers, one for each picture of a batch."""
+
+    def __init__(self, count: int, device: torch.device) -> None:
+        self.count, self.device = count, device
+
+    def uniform(self, low: float, high: float, *shape: int) -> Tensor:
+        return torch.empty((self.count, *shape), device=self.device).uniform_(low, high)
+
+    def factor(self, low: float, high: float, *shape: int) -> Tensor:
+        return self.uniform(math.log(low), math.log(high), *shape).exp()
+
+    def chance(self, probability: float, *shape: int) -> Tensor:
+        return self.uniform(0, 1, *shape) < probability
+
+    def normal(self, *shape: int) -> Tensor:
+        return torch.randn((self.count, *shape), device=self.device)
+
+    def pick(self, weights: Tensor) -> Tensor:
+        bounds = weights.cumsum(0) / weights.sum()
+        return torch.searchsorted(bounds, self.uniform(0, 1)).clamp_max(len(weights) - 1)
+
+    def smooth_field(self, channels: int, cells: int, size: Size) -> Tensor:
+        """Noise of about unit spread that changes `cells` times across the picture."""
+        coarse = self.normal(channels, cells, cells)
+        finer = functional.interpolate(coarse, scale_factor=8, mode="bicubic")
+        return enlarge(finer, size)
+
+
+def stack_padded(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
+    """Stack arrays of unlike size, each at the origin of a field of zeros."""
+    stack = np.zeros((len(arrays), *np.max([a.shape for a in arrays], axis=0)), arrays[0].dtype)
+    for slot, array in zip(stack, arrays, strict=True):
+        slot[tuple(map(slice, array.shape))] = array
+    return torch.from_numpy(stack).to(device)
+
+
+def turned_axes(angles: Tensor, steps: Tensor) -> Tensor:
+    """View axes [batch, 2, 2] from angles in radians and (right, down) step lengths."""
+    cosine, sine = angles.cos(), angles.sin()
+    return torch.stack((cosine, -sine, sine, cosine), 1).view(-1, 2, 2) * steps[:, None]
+
+
+def blur(pictures: Tensor, sigmas: Tensor, radius: int = 4) -> Tensor:
+    """Gaussian blur with an (x, y) sigma for each picture."""
+    taps = torch.arange(-radius, radius + 1, device=pictures.device)
+    kernels = (-0.5 * (taps / sigmas[..., None]) ** 2).softmax(-1)
+    planes = functional.pad(pictures.transpose(0, 1), (radius,) * 4, mode="replicate")
+    planes = functional.conv2d(planes, kernels[:, 0, None, None, :], groups=len(pictures))
+    planes = functional.conv2d(planes, kernels[:, 1, None, :, None], groups=len(pictures))
+    return planes.transpose(0, 1)
+
+
+def vary_appearance(pictures: Tensor, dice: Dice) -> Tensor:
+    """What differs between machines: sharpness, grain, shading, gain and the grey curve."""
+    size = (pictures.shape[2], pictures.shape[3])
+    each = (1, 1, 1)
+    blurred = blur(pictures, dice.factor(0.5, 1.6, 1) * dice.factor(0.7, 1.4, 2))
+    softness = dice.uniform(-1.0, 1.3, *each).clamp_max(1) * dice.chance(0.6, *each)
+    pictures = torch.lerp(pictures, blurred, softness)
+    grain = blur(dice.normal(1, *size), dice.factor(0.4, 1.5, 2))
+    pictures = pictures * (1 + grain * dice.uniform(0, 0.35, *each) * dice.chance(0.4, *each))
+    pictures = pictures * (dice.smooth_field(1, 4, size) * dice.uniform(0, 0.25, *each)).exp()
+    pictures = pictures.clamp(0, 1) ** dice.factor(0.55, 1.8, *each)
+    pictures = pictures * dice.factor(0.7, 1.4, *each) + dice.uniform(-0.05, 0.08, *each)
+    noise = dice.normal(1, *size) * dice.uniform(0, 0.04, *each) * dice.chance(0.3, *each)
+    return (pictures + noise).clamp(0, 1)

@@ -1,0 +1,160 @@
+"""The one training loop: seeded, resumable, on any device."""
+
+import copy
+import json
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import nn
+from tqdm import tqdm
+
+from radseg.errors import RadSegError
+from radseg.files import replacing
+from radseg.inference.device import channels_last, place
+from radseg.inference.weights import save_model
+from radseg.networks.catalogue import build_network
+from radseg.networks.pyramid import Pyramid
+from radseg.training.pack import Pack
+from radseg.training.recipe import Recipe
+
+_WARM_UP = 0.05
+_STEPS_BEFORE_RECORDING = 3
+_AVERAGED_SHARE = 0.1  # The saved weights average about this last share of the steps.
+
+
+class Training:
+    """One run. Each step is seeded by its number, so a resumed run equals an unbroken one."""
+
+    def __init__(self, recipe: Recipe, pack: Pack, device: torch.device, seed: int = 0) -> None:
+        self._recipe, self._exam, self._device, self._seed = recipe, pack.exam, device, seed
+        torch.manual_seed(seed)
+        network = build_network(recipe.design)
+        if pack.encoder and isinstance(network, Pyramid):
+            network.load_resnet({name: torch.from_numpy(w) for name, w in pack.encoder.items()})
+        self._network = place(network, device)
+        self._average = copy.deepcopy(self._network)
+        on_cuda = device.type == "cuda"
+        self._rate = torch.zeros((), device=device if on_cuda else "cpu")
+        self._optimiser = torch.optim.AdamW(
+            network.parameters(),
+            self._rate,
+            weight_decay=recipe.weight_decay,
+            fused=on_cuda,
+            capturable=on_cuda,
+        )
+        self._learn = _Replayed(self._learn_from_a_batch) if on_cuda else self._learn_from_a_batch
+        self._averaged = [
+            [t.detach() for t in (*one.parameters(), *one.buffers()) if t.is_floating_point()]
+            for one in (self._average, self._network)
+        ]
+        self._next_batch = recipe.batches(pack, device)
+        self._identity = json.dumps(
+            [pack.exam, len(pack.examples), recipe.design, recipe.steps, recipe.batch_size, seed]
+        )
+        self.step = 0
+
+    def run(self, model_file: Path, checkpoint_seconds: float = 60) -> None:
+        """Train to the end, going on from the checkpoint beside `model_file` if there is one."""
+        checkpoint = model_file.with_suffix(".checkpoint")
+        if checkpoint.exists():
+            self.restore(checkpoint)
+        saved_at = time.monotonic()
+        with tqdm(total=self._recipe.steps, initial=self.step, unit="step", mininterval=5) as bar:
+            while self.step < self._recipe.steps:
+                loss = self.advance()
+                if self.step % 50 == 0:
+                    bar.set_postfix(loss=f"{loss.item():.4f}", refresh=False)
+                bar.update()
+                if time.monotonic() - saved_at > checkpoint_seconds:
+                    self.store(checkpoint)
+                    saved_at = time.monotonic()
+        save_model(model_file, self._average, self._exam, self._recipe.design)
+        checkpoint.unlink(missing_ok=True)
+
+    def advance(self) -> torch.Tensor:
+        torch.manual_seed(self._seed * 1_000_003 + self.step)
+        done = (self.step + 0.5) / self._recipe.steps
+        share = min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+        self._rate.fill_(self._recipe.learning_rate * share)
+        loss = self._learn()
+        self.step += 1
+        average, current = self._averaged
+        torch._foreach_lerp_(average, current, min(1.0, 1 / (_AVERAGED_SHARE * self.step)))
+        return loss
+
+    def store(self, checkpoint: Path) -> None:
+        groups = {
+            "network": self._network.state_dict(),
+            "average": self._average.state_dict(),
+            **self._optimiser.state_dict()["state"],
+        }
+        tensors = {
+            f"{group}/{name}": value.cpu().contiguous()
+            for group, members in groups.items()
+            for name, value in members.items()
+        }
+        with replacing(checkpoint) as draft:
+            save_file(tensors, draft, {"step": str(self.step), "run": self._identity})
+
+    def restore(self, checkpoint: Path) -> None:
+        groups: dict[str, dict[str, torch.Tensor]] = {}
+        with safe_open(checkpoint, "pt") as file:
+            about = file.metadata()
+            for key in file.keys():  # noqa: SIM118
+                group, name = key.split("/")
+                groups.setdefault(group, {})[name] = file.get_tensor(key)
+        if about["run"] != self._identity:
+            raise RadSegError(
+                f"{checkpoint} is from a run with other settings. "
+                "Repeat those settings, or delete it to start afresh."
+            )
+        self._network.load_state_dict(groups.pop("network"))
+        self._average.load_state_dict(groups.pop("average"))
+        parameters = list(self._network.parameters())
+        for number, state in groups.items():
+            parameter = parameters[int(number)]
+            self._optimiser.state[parameter] = {
+                # The fused optimiser needs its moments laid out like the parameter.
+                name: torch.empty_like(parameter).copy_(v) if v.ndim else v.to(self._device)
+                for name, v in state.items()
+            }
+        self.step = int(about["step"])
+
+    def _learn_from_a_batch(self) -> torch.Tensor:
+        batch, on_cuda = self._next_batch(self._recipe.batch_size), self._device.type == "cuda"
+        with torch.autocast("cuda", torch.bfloat16, enabled=on_cuda, cache_enabled=False):
+            outputs = self._network(channels_last(batch["inputs"]))
+        loss = self._recipe.loss(outputs.float(), batch)
+        self._optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._network.parameters(), 2.0)
+        self._optimiser.step()
+        return loss.detach()
+
+
+class _Replayed:
+    """A step as a CUDA graph. Small networks otherwise leave the GPU waiting for Python."""
+
+    def __init__(self, step: Callable[[], torch.Tensor]) -> None:
+        self._step, self._calls = step, 0
+        self._graph, self._stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        torch.backends.cudnn.benchmark = True
+
+    def __call__(self) -> torch.Tensor:
+        self._calls += 1
+        if self._calls <= _STEPS_BEFORE_RECORDING:
+            torch.cuda.synchronize()
+            with torch.cuda.stream(self._stream):
+                loss = self._step()
+            torch.cuda.synchronize()
+            return loss
+        if self._calls == _STEPS_BEFORE_RECORDING + 1:
+            with torch.cuda.graph(self._graph, stream=self._stream):
+                self._loss = self._step()
+        self._graph.replay()
+        return self._loss

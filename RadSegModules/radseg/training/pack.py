@@ -1,0 +1,63 @@
+"""The pack: one compressed .npz with all that training needs."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from radseg.errors import RadSegError
+from radseg.files import replacing
+
+
+@dataclass(frozen=True)
+class Example:
+    arrays: dict[str, np.ndarray]
+    about: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Pack:
+    exam: str
+    examples: list[Example]
+    encoder: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        index = {"exam": self.exam, "examples": [example.about for example in self.examples]}
+        groups = {str(n): example.arrays for n, example in enumerate(self.examples)}
+        arrays: dict[str, Any] = {
+            f"{group}/{name}": array
+            for group, members in {**groups, "encoder": self.encoder}.items()
+            for name, array in members.items()
+        }
+        with replacing(path) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, index=json.dumps(index), **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "Pack":
+        groups: dict[str, dict[str, np.ndarray]] = {}
+        try:
+            with np.load(path) as file:
+                index = json.loads(str(file["index"]))
+                for key in set(file.files) - {"index"}:
+                    group, name = key.split("/")
+                    groups.setdefault(group, {})[name] = file[key]
+        except (OSError, ValueError, KeyError, BadZipFile) as error:
+            raise RadSegError(f"{path} is not a pack written by `radseg prepare`.") from error
+        examples = [Example(groups[str(n)], about) for n, about in enumerate(index["examples"])]
+        return cls(index["exam"], examples, groups.get("encoder", {}))
+
+
+def imagenet_encoder() -> dict[str, np.ndarray]:
+    """ResNet-18 up to its third stage, from Hugging Face."""
+    from huggingface_hub import hf_hub_download
+    from safetensors.numpy import load_file
+
+    weights = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
+    return {
+        name: value.astype(np.float16) if value.ndim > 1 else value
+        for name, value in weights.items()
+        if not name.startswith(("layer4", "fc"))
+    }
