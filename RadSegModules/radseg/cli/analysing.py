@@ -74,7 +74,7 @@ def _known(exam: Exam, call: Namespace) -> dict[str, Any]:
     if call.model or call.device not in ("auto", "cpu"):
         from radseg.inference.model import load_model
 
-        load_model(exam.name, hints)
+        load_model(exam.model or exam.name, hints)
     return known
 
 

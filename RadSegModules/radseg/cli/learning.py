@@ -36,7 +36,7 @@ def train(call: Namespace) -> int:
 
 def evaluate(call: Namespace) -> int:
     exam, hints = find_exam(call.exam), {"model": call.model, "device": call.device}
-    load_model(exam.name, hints)  # A wrong model must not score as a run of refusals.
+    load_model(exam.model or exam.name, hints)  # A wrong model must not score as a run of refusals.
     groups = exam.part("dataset").trials(call.data, call.split)
     for group in call.only or groups:
         if group not in groups:

@@ -112,6 +112,17 @@ class Sheet:
         for kind in (self.points, self.contours, self.masks):
             yield from kind.items()
 
+    def __bool__(self) -> bool:
+        return bool(self.points or self.contours or self.masks or self.removed)
+
+    def without(self, name: str) -> "Sheet":
+        def others(marks: Mapping[str, M]) -> dict[str, M]:
+            return {other: mark for other, mark in marks.items() if other != name}
+
+        return Sheet(
+            others(self.points), others(self.contours), others(self.masks), self.removed - {name}
+        )
+
     def under(self, edits: "Sheet") -> "Sheet":
         points = {name: p for name, p in self.points.items() if name not in edits.removed}
         # A contour belongs to the mask that it was found with.

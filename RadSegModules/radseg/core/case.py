@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from radseg.imaging.image import Calibration, Image
 
 
@@ -45,6 +47,13 @@ class Case:
         """The `age` or `sex`: the file's, else the hint."""
         stored = getattr(self.image.header, fact)
         return self.hints.get(fact) if stored is None else stored
+
+    def with_pixels(self, pixels: Mapping[str, np.ndarray]) -> "Case":
+        """Give stored images their pixels back."""
+        return replace(
+            self,
+            given={r: replace(i, pixels=pixels.get(r, i.pixels)) for r, i in self.given.items()},
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Without the pixels, and without the path of a model on this machine."""

@@ -44,6 +44,9 @@ class Exam:
     methods: tuple[str, ...] = ("network",)
     own_options: tuple[Option, ...] = ()
     image_options: tuple[Option, ...] = ()  # These can be given for each role too.
+    model: str | None = None  # The exam whose weights it uses, if not its own.
+    flat: bool = True  # Whether it is read on one slice.
+    to_place: tuple[str, ...] = ()  # The landmarks that manual mode asks for, in order.
     curve: str | None = None  # The measurement that is plotted over the frames.
 
     @cached_property
@@ -65,6 +68,11 @@ class Exam:
         if main_role in others:
             raise RadSegError(f"Two images were given as '{main_role}'.")
         return {main_role: main, **others}, hints
+
+    def about_image(self, role: str, **hints: Any) -> dict[str, Any]:
+        """Hints under the names that they have for one image. Those that the exam lacks are left out."""
+        prefix, known = f"{role}_" * (len(self.roles) > 1), {option.name for option in self.options}
+        return {prefix + name: value for name, value in hints.items() if prefix + name in known}
 
     def part(self, name: str) -> ModuleType:
         return import_module(f"{self.package}.{name}")

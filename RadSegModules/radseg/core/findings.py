@@ -1,9 +1,11 @@
 """All that is known about a case once it is measured."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from radseg.core.annotation import Annotation, Point, View
 from radseg.core.annotation_json import annotation_from_json, annotation_to_json
@@ -67,6 +69,12 @@ class Findings:
         found = {v.frame: self.reading(v).measurements.get(self.exam.curve or "") for v in views}
         values = [(frame, m.value) for frame, m in found.items() if m and m.value is not None]
         return values if len(views) > 1 else []
+
+    def with_pixels(self, pixels: Mapping[str, np.ndarray]) -> "Findings":
+        return replace(self, case=self.case.with_pixels(pixels))
+
+    def named(self, name: str) -> "Findings":
+        return replace(self, case=replace(self.case, name=name))
 
     @classmethod
     def from_state(cls, exam: Exam, state: Mapping[str, Any]) -> "Findings":

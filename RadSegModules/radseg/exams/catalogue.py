@@ -1,10 +1,9 @@
 """The exams by name. A folder here with an `exam` module is an exam."""
 
 from importlib import import_module
-from pkgutil import iter_modules
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-import radseg.exams
 from radseg.errors import RadSegError
 
 if TYPE_CHECKING:
@@ -12,8 +11,9 @@ if TYPE_CHECKING:
 
 
 def exam_names() -> list[str]:
-    folders = iter_modules(radseg.exams.__path__)
-    return [folder.name.replace("_", "-") for folder in folders if folder.ispkg]
+    return sorted(
+        file.parent.name.replace("_", "-") for file in Path(__file__).parent.glob("*/exam.py")
+    )
 
 
 def find_exam(name: str) -> "Exam":

@@ -35,3 +35,17 @@ def rectangle_axes(loop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         ends = centre + np.array((-0.5, 0.5)) * (side if rightward_or_down else -side)
         lines.append(np.column_stack((ends.real, ends.imag)))
     return lines[1], lines[0]
+
+
+def resampled(loop: np.ndarray, count: int) -> np.ndarray:
+    """`count` points at even steps along the outline, from its first point."""
+    closed = np.vstack((loop, loop[:1]))
+    along = np.append(0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum())
+    wanted = np.linspace(0, along[-1], count, endpoint=False)
+    return np.column_stack([np.interp(wanted, along, axis) for axis in closed.T])
+
+
+def centroid(loop: np.ndarray) -> np.ndarray:
+    here, following = loop - loop[0], np.roll(loop, -1, 0) - loop[0]
+    weights = here[:, 0] * following[:, 1] - here[:, 1] * following[:, 0]
+    return np.asarray(loop[0] + weights @ (here + following) / (3 * weights.sum()))

@@ -48,3 +48,14 @@ def smooth_outline(piece: np.ndarray) -> np.ndarray:
     centre = loop.mean(0)
     regained = np.sqrt(ndimage.binary_fill_holes(piece).sum() / area(loop))
     return np.asarray(centre + (loop - centre) * regained)
+
+
+def filled(loop: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The [rows, columns] mask of the pixels whose centres lie inside an outline."""
+    rows, columns = shape
+    (x0, y0), (x1, y1) = loop.T, np.roll(loop, -1, 0).T
+    row, edge = np.nonzero((y0 <= np.arange(rows)[:, None]) != (y1 <= np.arange(rows)[:, None]))
+    x = x0[edge] + (row - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
+    crossings = np.zeros((rows, columns + 1), bool)
+    np.logical_xor.at(crossings, (row, np.ceil(x).clip(0, columns).astype(int)), True)
+    return np.logical_xor.accumulate(crossings, axis=1)[:, :-1]

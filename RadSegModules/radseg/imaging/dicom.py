@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from pydicom import Dataset
-from pydicom.pixels import apply_color_lut, apply_modality_lut, iter_pixels
+from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
 
 from radseg.errors import RadSegError
 from radseg.imaging.dicom_tags import (
@@ -55,8 +55,10 @@ def _check(datasets: Sequence[Dataset]) -> None:
 def _frames(dataset: Dataset) -> list[np.ndarray]:
     """Grey values in the modality's units, with bright meaning high."""
     photometric = dataset.PhotometricInterpretation
-    frames = []
-    for number, stored in enumerate(iter_pixels(dataset)):
+    frames, all_stored = [], pixel_array(dataset)
+    if int(dataset.get("NumberOfFrames") or 1) == 1:
+        all_stored = all_stored[None]
+    for number, stored in enumerate(all_stored):
         if photometric == "PALETTE COLOR":
             frames.append(to_grey(apply_color_lut(stored, dataset)))
         elif stored.ndim == 3:

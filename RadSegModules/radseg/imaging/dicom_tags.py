@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pydicom
 from pydicom import Dataset
-from pydicom.uid import ExplicitVRBigEndian, ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pydicom.uid import ExplicitVRBigEndian, ExplicitVRLittleEndian, ImplicitVRLittleEndian, SecondaryCaptureImageStorage
 
 from radseg.imaging.image import Calibration, Header
 
@@ -50,7 +50,8 @@ def calibration_of(dataset: Dataset) -> Calibration | None:
         return _ultrasound_scale(dataset)[0]
     spacing = _spacing(frame_group(dataset, 0, "PixelMeasuresSequence"), "PixelSpacing")
     if spacing and has_position(dataset):
-        return Calibration(spacing, "PixelSpacing")
+        captured = str(dataset.get("SOPClassUID")).startswith(SecondaryCaptureImageStorage)
+        return Calibration(spacing, "PixelSpacing", "unknown" if captured else "patient")
     imager = _spacing(dataset, "ImagerPixelSpacing")
     scanned = _spacing(dataset, "NominalScannedPixelSpacing")
     uncorrected = imager or scanned
@@ -58,7 +59,8 @@ def calibration_of(dataset: Dataset) -> Calibration | None:
     if spacing and (uncorrected or spacing != (1, 1)):  # Converters write 1 for "unknown".
         differs = uncorrected and not np.allclose(spacing, uncorrected, rtol=1e-3)
         if differs or dataset.get("PixelSpacingCalibrationType"):
-            plane = "patient_calibrated"
+            factor = uncorrected[0] / spacing[0] if uncorrected else None
+            return Calibration(spacing, "PixelSpacing", "patient_calibrated", factor)
         return Calibration(spacing, "PixelSpacing", plane)
     if uncorrected:
         tag = "ImagerPixelSpacing" if imager else "NominalScannedPixelSpacing"

@@ -20,6 +20,7 @@ def write_synthetic_dicom(image: Image, path: Path) -> None:
         dataset.PatientAge = f"{round(image.header.age):03d}Y"
     for tag in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
         setattr(dataset, tag, uid.generate_uid(entropy_srcs=[tag, image.fingerprint()]))
+    dataset.SeriesDescription = "Synthetic" + " upright" * image.header.upright
     planes = image.planes
     dataset.set_pixel_data(
         planes[0] if len(planes) == 1 else planes,

@@ -16,11 +16,12 @@ class Calibration:
     mm_per_pixel: tuple[float, float]  # between columns, between rows
     source: str
     plane: str = "patient"  # or patient_calibrated, detector, film, unknown: where the scale holds
+    magnification: float | None = None  # What a corrected scale was divided by, if that is known.
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Calibration":
         across, down = stored["mm_per_pixel"]
-        return cls((across, down), stored["source"], stored["plane"])
+        return cls((across, down), stored["source"], stored["plane"], stored["magnification"])
 
 
 @dataclass(frozen=True)

@@ -110,4 +110,4 @@ def _identify_dicom(path: Path) -> tuple[Source | None, str | None]:
 
 
 def _named_after(path: Path) -> Source:
-    return Source(without_extensions(path.name).strip(". ") or "case", [path])
+    return Source(without_extensions(path.name), [path])

@@ -65,11 +65,23 @@ def _check_nifti_forms(reader: Any) -> bool:
     """Whether the file has an orientation. Programs disagree on which of two they follow."""
     has_qform, has_sform = (int(reader.GetMetaData(f"{form}form_code")) > 0 for form in "qs")
     if has_qform and has_sform:
-        qform = np.array(reader.GetMetaData("qto_xyz").split(), float).reshape(4, 4)[:3]
         sform = np.array([reader.GetMetaData(f"srow_{axis}").split() for axis in "xyz"], float)
+        qform = _qform(reader)
         if not np.allclose(qform, sform, atol=0.01 * np.abs(qform[:, :3]).max()):
             raise RadSegError("its qform and sform disagree, so its sides or scale are uncertain")
     return has_qform or has_sform
+
+
+def _qform(reader: Any) -> np.ndarray:
+    from scipy.spatial.transform import Rotation
+
+    def numbers(pattern: str, names: str) -> np.ndarray:
+        return np.array([reader.GetMetaData(pattern.format(name)) for name in names], float)
+
+    axis, (handedness, *steps) = numbers("quatern_{}", "bcd"), numbers("pixdim[{}]", "0123")
+    turn = Rotation.from_quat((*axis, np.sqrt(max(0, 1 - axis @ axis)))).as_matrix()
+    signs = (1, 1, -1 if handedness < 0 else 1)
+    return np.column_stack((turn * steps * signs, numbers("qoffset_{}", "xyz")))
 
 
 def _nrrd_unit(path: Path) -> float:

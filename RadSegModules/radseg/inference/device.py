@@ -34,3 +34,10 @@ def place(network: nn.Module, device: torch.device) -> nn.Module:
     for parameter in network.to(device).parameters():
         parameter.data = channels_last(parameter.data)
     return network
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Processors without the instructions emulate them, which is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())

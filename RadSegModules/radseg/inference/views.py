@@ -38,3 +38,16 @@ def sample_smoothly(pictures: Tensor, positions: Tensor, padding: str = "zeros")
 
 def enlarge(maps: Tensor, size: Size) -> Tensor:
     return functional.interpolate(maps, size, mode="bilinear", align_corners=False)
+
+
+def with_local_contrast(pictures: Tensor, reach: int = 32) -> Tensor:
+    """Two inputs: the detail at even contrast, which is alike on all machines, and the greys."""
+
+    def surroundings(values: Tensor) -> Tensor:
+        coarse = functional.avg_pool2d(values, reach // 4, ceil_mode=True)
+        for _ in range(2):
+            coarse = functional.avg_pool2d(coarse, 3, 1, 1, count_include_pad=False)
+        return enlarge(coarse, (values.shape[2], values.shape[3]))
+
+    detail = pictures - surroundings(pictures)
+    return torch.cat((0.8 * detail / (surroundings(detail.abs()) + 0.01), 4 * pictures - 2), 1)

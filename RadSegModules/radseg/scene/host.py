@@ -42,6 +42,12 @@ def _embedded_host() -> list[Any]:
     return [application, scratch, *logics.values()]
 
 
+def nodes_of_class(class_name: str) -> list[Any]:
+    nodes = scene().GetNodesByClass(class_name)
+    nodes.UnRegister(None)
+    return list(nodes)
+
+
 def remove_node(node: Any) -> None:
     """Remove a node with its display and storage nodes, which the embedded host would keep."""
     if node is None or node.GetScene() is None:
@@ -51,6 +57,9 @@ def remove_node(node: Any) -> None:
         for role in ("display", "storage")
         for number in range(node.GetNumberOfNodeReferences(role))
     ]
+    items = scene().GetSubjectHierarchyNode()
+    if item := items.GetItemByDataNode(node):
+        items.RemoveItem(item, False, False)
     for one in (node, *helpers):
         if one is not None and scene().IsNodePresent(one):
             scene().RemoveNode(one)

@@ -60,6 +60,15 @@ class ExamLogic:
         case.present(findings, volumes)
         return case
 
+    def open(self, volume_node: Any, **hints: Any) -> SceneCase:
+        """The volume's case. A new one has nothing detected: the user can mark it without a model."""
+        return self.case_of(volume_node) or self.show(*self.prepare(volume_node, **hints))
+
+    def close(self, volume_node: Any) -> None:
+        """Remove the volume's results from the scene."""
+        if case := self.case_of(volume_node):
+            case.remove()
+
     def case_of(self, volume_node: Any) -> SceneCase | None:
         """This exam's case whose main image is that volume."""
         cases = [case for case in open_cases().all() if case.findings.exam is self.exam]

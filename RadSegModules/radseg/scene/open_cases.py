@@ -7,7 +7,7 @@ from typing import Any
 
 from radseg.core.findings import STATE, Findings, check_format
 from radseg.exams.catalogue import find_exam
-from radseg.scene.host import scene
+from radseg.scene.host import nodes_of_class, scene
 from radseg.scene.scene_case import SceneCase
 
 _EXAM = "RadSeg.Exam"
@@ -32,9 +32,7 @@ class OpenCases:
         return self._cases[parameters]
 
     def _adopt_saved(self) -> None:
-        nodes = scene().GetNodesByClass("vtkMRMLScriptedModuleNode")
-        nodes.UnRegister(None)
-        for parameters in nodes:
+        for parameters in nodes_of_class("vtkMRMLScriptedModuleNode"):
             exam = parameters.GetAttribute(_EXAM)
             if exam and parameters not in self._cases and not scene().IsClosing():
                 check_format(int(parameters.GetParameter("format")), "This scene")

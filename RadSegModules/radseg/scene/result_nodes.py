@@ -9,7 +9,7 @@ import slicer
 from radseg.core.annotation import Mask, Point, Sheet, View
 from radseg.core.findings import Findings
 from radseg.export.wording import label
-from radseg.scene import markups, segments, tables
+from radseg.scene import hierarchy, markups, segments, tables
 from radseg.scene.host import remove_node, scene
 
 _RESULT = "result."  # The start of each reference from the parameter node to a result.
@@ -20,9 +20,14 @@ _MOVED_PIXELS = 0.01  # Files round positions by less than this.
 class ResultNodes:
     """A node that the user deletes is no edit: it is made anew when it is next needed."""
 
-    def __init__(self, parameters: Any, on_edit: Callable[[Any], None]) -> None:
-        self._parameters, self._on_edit = parameters, on_edit
+    def __init__(
+        self, parameters: Any, on_edit: Callable[[Any], None], on_drop: Callable[[], None]
+    ) -> None:
+        self._parameters, self._on_edit, self._on_drop = parameters, on_edit, on_drop
+        self._focus: str | None = None
+        self._visible = True
         self._observations: dict[Any, list[int]] = {}
+        self._unfiled: list[Any] = []
         self._shown_masks: tuple[Any, ...] = ()
         for node in self._all().values():
             self._observe(node)
@@ -67,6 +72,11 @@ class ResultNodes:
             if node.IsA("vtkMRMLTransformableNode"):
                 node.SetAndObserveTransformNodeID(volume.GetTransformNodeID() if volume else None)
 
+        if self._unfiled and volume is not None:
+            hierarchy.file_under(volume, self._parameters, findings.exam.title, self._unfiled)
+            self.set_visible(self._visible)
+        self._unfiled = []
+
     def edits(self, findings: Findings, view: View, node: Any) -> Sheet:
         """How one node differs from what it was made to show."""
         if node.IsA("vtkMRMLSegmentationNode"):
@@ -89,6 +99,20 @@ class ResultNodes:
         gone = set(findings.annotation[view].points) - set(placed) if node == self.landmarks else ()
         return Sheet(points=moved, removed=frozenset(gone))
 
+    def focus(self, measurement: str | None) -> None:
+        """Show one measurement's lines alone, or with None all of them."""
+        self._focus = measurement
+        self.set_visible(self._visible)
+
+    def set_visible(self, visible: bool) -> None:
+        self._visible = visible
+        for key, node in self._all().items():
+            if node.IsA("vtkMRMLDisplayableNode"):
+                other = (
+                    self._focus and key.startswith(_DRAWING) and key.split(".")[1] != self._focus
+                )
+                node.SetDisplayVisibility(visible and not other)
+
     def editable(self) -> list[Any]:
         return list(self._observations)
 
@@ -98,6 +122,7 @@ class ResultNodes:
 
     def remove(self) -> None:
         self._remove(lambda _: True)
+        hierarchy.remove_folder(self._parameters)
 
     def _show_masks(self, findings: Findings, view: View, volume: Any) -> None:
         node, image = (
@@ -132,6 +157,7 @@ class ResultNodes:
             if node.IsA("vtkMRMLMarkupsNode"):
                 markups.style(node)
             self._observe(node)
+            self._unfiled.append(node)
         return node
 
     def _all(self) -> dict[str, Any]:
@@ -167,6 +193,10 @@ class ResultNodes:
         self._observations[node] = [
             node.AddObserver(e, lambda *_: self._on_edit(node)) for e in events
         ]
+
+        if node.IsA("vtkMRMLMarkupsNode"):
+            dropped = node.AddObserver(node.PointEndInteractionEvent, lambda *_: self._on_drop())
+            self._observations[node].append(dropped)
 
     def _forget(self, node: Any) -> None:
         for tag in self._observations.pop(node, []):

@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from radseg.core.annotation import Annotation, Sheet, View
+from radseg.core.annotation import Annotation, Point, Sheet, View
 from radseg.core.findings import FORMAT, STATE, Findings
 from radseg.core.options import MM_PER_PIXEL, read_options
 from radseg.errors import RadSegError
 from radseg.imaging.image import Calibration
 from radseg.scene.host import remove_node, scene
 from radseg.scene.result_nodes import ResultNodes
+from radseg.scene.slice_views import jump_to
 from radseg.scene.volumes import browser_of
 
 _IMAGE = "image."
+_UNDO_STEPS = 100
 
 
 class SceneCase:
@@ -29,23 +31,39 @@ class SceneCase:
     def __init__(self, parameters: Any, findings: Findings, on_change: Callable[[], None]) -> None:
         self.parameters, self.findings, self._on_change = parameters, findings, on_change
         self.view = View(*json.loads(parameters.GetParameter("view") or "null") or findings.view())
-        self.nodes = ResultNodes(parameters, self.take_edits)
+        self.nodes = ResultNodes(parameters, self.take_edits, self._end_drag)
         self._stored: dict[str, Any] = {}
         self._updating = False
+        self._history: list[Annotation] = []
+        self._dragged: set[tuple[View, str]] = set()
         self._browser_observation: tuple[Any, int] | None = None
         self._follow_browser()
 
     def volume(self, role: str | None = None) -> Any:
         return self.parameters.GetNodeReference(_IMAGE + (role or self.findings.case.role))
 
+    @property
+    def frame_count(self) -> int:
+        return max(
+            1, sum(view.role == self.view.role for view in self.findings.assessment.readings)
+        )
+
+    def jump_to_slice(self) -> None:
+        """Bring the slice that is marked into view, where the image has several."""
+        points = [point.lps for point in self.findings.landmarks(self.view).values()]
+        if points and self._slices > 1:
+            jump_to(self.volume(self.view.role), np.mean(points, axis=0))
+
     def present(self, findings: Findings, volumes: Mapping[str, Any]) -> None:
         for role in findings.exam.roles:
             volume = volumes.get(role)
             self.parameters.SetNodeReferenceID(_IMAGE + role, volume.GetID() if volume else None)
+        self._history.clear()  # It may be of other roles.
         self._update(findings, findings.view())
 
     def show(self, view: View) -> None:
         self._update(self.findings, view)
+        self.jump_to_slice()
 
     def take_edits(self, *nodes: Any) -> None:
         """Make the findings agree with what these result nodes hold now."""
@@ -54,17 +72,33 @@ class SceneCase:
         edits = Sheet()
         for node in nodes:
             edits = edits.under(self.nodes.edits(self.findings, self.view, node))
-        if edits.points or edits.masks or edits.removed:
-            self._edit({self.view: edits}, painting=bool(edits.masks))
+        if edits:
+            dragged = {(self.view, name) for name in edits.points}
+            goes_on = bool(dragged) and dragged == self._dragged
+            self._edit(edits, painting=bool(edits.masks), undoable=not goes_on)
+            self._dragged = dragged
+
+    def place(self, name: str, lps: np.ndarray) -> None:
+        self._edit(Sheet(points={name: Point(lps, placed_by="user")}))
 
     def confirm(self) -> None:
         """Accept what the model is unsure of in the view that is shown."""
-        self._edit({self.view: self.findings.annotation[self.view].confirmations()})
+        self._edit(self.findings.annotation[self.view].confirmations())
 
-    def discard_edits(self) -> None:
-        """Go back to the model's result in the view that is shown."""
-        kept = {v: sheet for v, sheet in self.findings.edits.sheets.items() if v != self.view}
-        self._update(replace(self.findings, edits=Annotation(kept)), self.view)
+    def restore(self, name: str) -> None:
+        """Go back to the model's point or outline of that name, in the view that is shown."""
+        sheets = {
+            **self.findings.edits.sheets,
+            self.view: self.findings.edits[self.view].without(name),
+        }
+        self._set_edits(Annotation({view: sheet for view, sheet in sheets.items() if sheet}))
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._history)
+
+    def undo(self) -> None:
+        self._set_edits(self._history.pop(), undoable=False)
 
     def tell(self, **hints: Any) -> None:
         """Measure anew with other hints, such as an age or a frame. None takes a hint away."""
@@ -85,7 +119,7 @@ class SceneCase:
             raise RadSegError("The two clicks are too close together to give a scale.")
         apart = np.linalg.norm(image.to_plane(first) - image.to_plane(second))
         across, down = map(MM_PER_PIXEL.read, image.pixel_size * length_mm / apart)
-        self.calibrate(Calibration((across, down), "two clicks", "patient_calibrated"))
+        self.calibrate(Calibration((across, down), "two clicks", "unknown"))
 
     def release(self) -> None:
         """Stop watching the nodes."""
@@ -105,9 +139,20 @@ class SceneCase:
         finally:
             self._updating = before
 
-    def _edit(self, sheets: Mapping[View, Sheet], *, painting: bool = False) -> None:
-        edits = self.findings.edits.under(Annotation(sheets))
+    def _edit(self, sheet: Sheet, **how: bool) -> None:
+        if sheet:
+            self._set_edits(self.findings.edits.under(Annotation({self.view: sheet})), **how)
+
+    def _set_edits(
+        self, edits: Annotation, *, painting: bool = False, undoable: bool = True
+    ) -> None:
+        if undoable:
+            self._history = [*self._history[-_UNDO_STEPS:], self.findings.edits]
+        self._end_drag()
         self._update(replace(self.findings, edits=edits), self.view, painting=painting)
+
+    def _end_drag(self) -> None:
+        self._dragged = set()
 
     def _update(self, findings: Findings, view: View, *, painting: bool = False) -> None:
         findings.view()  # Measuring can refuse a hint, and must do so before anything changes.
@@ -116,7 +161,9 @@ class SceneCase:
             self._store()
             self._follow_browser()
             if self._browser_observation:
-                self._browser_observation[0].SetSelectedItemNumber(view.frame // self._slices)
+                self._browser_observation[0].SetSelectedItemNumber(
+                    view.frame // self._frames_per_item
+                )
             self.nodes.show(findings, view, self.volume(view.role), painting=painting)
         self._on_change()
 
@@ -132,6 +179,11 @@ class SceneCase:
     @property
     def _slices(self) -> int:
         return int(self.findings.case.given[self.view.role].pixels.shape[1])
+
+    @property
+    def _frames_per_item(self) -> int:
+        """More than one where the exam takes a volume's slices for frames."""
+        return max(1, self.frame_count // len(self.findings.case.given[self.view.role].pixels))
 
     def _follow_browser(self) -> None:
         volume = self.volume(self.view.role)
@@ -149,7 +201,8 @@ class SceneCase:
         self._browser_observation = None
 
     def _show_browsed_frame(self, browser: Any, _event: str) -> None:
-        frame = browser.GetSelectedItemNumber() * self._slices + self.view.frame % self._slices
-        known = 0 <= frame < len(self.findings.case.given[self.view.role].planes)
+        per_item = self._frames_per_item
+        frame = browser.GetSelectedItemNumber() * per_item + self.view.frame % per_item
+        known = 0 <= frame < self.frame_count
         if not self._updating and known and frame != self.view.frame:
             self.show(View(self.view.role, frame))

@@ -1,6 +1,6 @@
 """Masks as the segments of a segmentation node."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ def show_masks(
             segmentation.AddSegment(segment, name)
 
 
-def read_masks(node: Any, names: Mapping[str, Structure]) -> dict[str, Mask]:
+def read_masks(node: Any, names: Iterable[str]) -> dict[str, Mask]:
     """Each structure's voxels as they are now; none for a deleted segment."""
     masks = {}
     for name in names:
@@ -69,14 +69,13 @@ def _segment_named(node: Any, name: str) -> Any:
 
 def _labelmap(mask: Mask | None, grid: np.ndarray) -> Any:
     labelmap = slicer.vtkOrientedImageData()
+    # Without a single voxel, Slicer would write the file on no grid at all.
+    start, voxels = (
+        mask.part_of(grid) if mask and mask.voxels.any() else Mask.empty().part_of(np.eye(4))
+    )
+    fill(labelmap.ShallowCopy, voxels.astype(np.uint8))
+    labelmap.SetExtent(np.column_stack((start, start + voxels.shape[::-1] - 1)).ravel().tolist())
     labelmap.SetImageToWorldMatrix(to_ras_matrix(grid))
-    if mask is not None and mask.voxels.any():
-        start, voxels = mask.part_of(grid)
-        fill(labelmap.ShallowCopy, voxels.astype(np.uint8))
-        labelmap.SetExtent(
-            np.column_stack((start, start + voxels.shape[::-1] - 1)).ravel().tolist()
-        )
-        labelmap.SetImageToWorldMatrix(to_ras_matrix(grid))
     return labelmap
 
 

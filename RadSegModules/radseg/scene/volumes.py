@@ -1,7 +1,6 @@
 """Images into volume nodes, and volume nodes into images."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from radseg.errors import RadSegError
 from radseg.imaging.image import Calibration, Header, Image, to_grey
 from radseg.imaging.reading import kind_of, read_image, reading
 from radseg.imaging.volumes import calibration_of_grid
-from radseg.scene.host import remove_node, scene
+from radseg.scene.host import nodes_of_class, remove_node, scene
 from radseg.scene.space import to_lps_matrix, to_ras_matrix
 
 _AS_READ = "RadSeg.Image"
@@ -39,8 +38,7 @@ def add_image(image: Image, name: str) -> Any:
 
 
 def remove_image(volume: Any) -> None:
-    browser = browser_of(volume)
-    for node in (browser, browser and browser.GetSequenceNode(volume), volume):
+    for node in (browser_of(volume), _sequence_of(volume), volume):
         remove_node(node)
 
 
@@ -58,17 +56,20 @@ def voxels_of(data: Any) -> np.ndarray:
 
 
 def browser_of(volume: Any) -> Any:
-    browsers = scene().GetNodesByClass("vtkMRMLSequenceBrowserNode")
-    browsers.UnRegister(None)
+    browsers = nodes_of_class("vtkMRMLSequenceBrowserNode")
     return next((one for one in browsers if one.GetSequenceNode(volume) is not None), None)
+
+
+def _sequence_of(volume: Any) -> Any:
+    browser = browser_of(volume)
+    return browser.GetSequenceNode(volume) if browser else None
 
 
 def image_of(volume: Any) -> Image:
     """The node's pixels in its own space. A transform above it moves the results along with it."""
     if volume is None or volume.GetImageData() is None:
         raise RadSegError("Choose an image first.")
-    browser = browser_of(volume)
-    sequence = browser.GetSequenceNode(volume) if browser else None
+    sequence = _sequence_of(volume)
     nodes = (
         [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())]
         if sequence
@@ -77,16 +78,13 @@ def image_of(volume: Any) -> Image:
     frames = [to_grey(voxels_of(node.GetImageData())) for node in nodes]
     if len({frame.shape for frame in frames}) > 1:
         raise RadSegError("The frames of this sequence differ in size.")
-    image = Image(np.stack(frames), to_lps_matrix(volume.GetIJKToRASMatrix))
-    calibration, header = _provenance(
-        image, [n for n in (volume, sequence, nodes[0]) if n is not None]
-    )
-    return replace(image, calibration=calibration, header=header)
+    return Image(np.stack(frames), to_lps_matrix(volume.GetIJKToRASMatrix), *provenance_of(volume))
 
 
-def _provenance(image: Image, nodes: list[Any]) -> tuple[Calibration | None, Header]:
+def provenance_of(volume: Any) -> tuple[Calibration | None, Header]:
     """A node's spacing may be a print size or a default, so the scale comes from its file."""
-    slices, rows, columns = image.pixels.shape[1:]
+    columns, rows, slices = volume.GetImageData().GetDimensions()
+    nodes = _carriers(volume)
     for node in nodes:
         stored = node.GetAttribute(_AS_READ)
         if stored:
@@ -107,9 +105,21 @@ def _provenance(image: Image, nodes: list[Any]) -> tuple[Calibration | None, Hea
                 return as_read.calibration, as_read.header
     # What Slicer's own tools derive from a volume keeps its millimetres.
     calibration = (
-        calibration_of_grid(image.index_to_lps, slices, "volume spacing") if slices > 1 else None
+        calibration_of_grid(to_lps_matrix(volume.GetIJKToRASMatrix), slices, "volume spacing")
+        if slices > 1
+        else None
     )
     return calibration, Header(oriented=bool(calibration))
+
+
+def is_from_dicom(volume: Any) -> bool:
+    return any(node.GetAttribute("DICOM.instanceUIDs") for node in _carriers(volume))
+
+
+def _carriers(volume: Any) -> list[Any]:
+    """The nodes that can know where a volume came from."""
+    sequence = _sequence_of(volume)
+    return [volume, sequence, sequence.GetNthDataNode(0)] if sequence else [volume]
 
 
 def _files_of(node: Any) -> list[Path]:

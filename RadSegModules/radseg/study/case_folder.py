@@ -73,6 +73,14 @@ class CaseFolder:
             for draft in drafts.iterdir():
                 draft.replace(self.path / draft.name)
 
+    def write_findings(self, findings: Findings, fingerprints: Mapping[str, str]) -> None:
+        """Through nodes of their own, which leave the scene again."""
+        case = ExamLogic(findings.exam).show(findings, {})
+        try:
+            self.write(case, fingerprints, with_scene=False)
+        finally:
+            case.remove()
+
     def write_refusal(self, refusal: Mapping[str, Any]) -> None:
         _write_json(self.path / FINDINGS, refusal)
         for pattern in (f"*{_SEGMENTATION}", f"*{_LANDMARKS}", _OVERLAY):

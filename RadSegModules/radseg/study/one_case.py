@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from radseg.core.findings import Findings, refusal_json
-from radseg.errors import RadSegError
+import numpy as np
+
+from radseg.core.findings import refusal_json
+from radseg.errors import RadSegError, explain
 from radseg.exams.catalogue import find_exam
 from radseg.imaging.image import Image
 from radseg.imaging.reading import read_image
@@ -50,7 +52,7 @@ def run_case(exam_name: str, planned: PlannedCase, out: Path, with_scene: bool) 
             )
             folder.write(logic.show(findings, volumes), fingerprints, with_scene=with_scene)
     except Exception as error:
-        reason = _reason(error)
+        reason = explain(error)
         if replaceable:
             with suppress(OSError):  # The reason is still reported when the disk is full.
                 folder.write_refusal(refusal_json(logic.exam, planned.name, reason))
@@ -65,27 +67,23 @@ def measure_case(folder: CaseFolder, sources: Mapping[str, list[Path]]) -> Outco
         stored, findings = folder.stored() or {}, folder.edited_findings()
         if findings is None:
             return Outcome(name, "refused", stored["notes"])
-        findings = _with_pixels(findings, sources, stored["pixels"])
-        case = ExamLogic(findings.exam).show(findings, {})
-        try:
-            folder.write(case, stored["pixels"], with_scene=False)
-        finally:
-            case.remove()
+        pixels = _source_pixels(sources, stored["pixels"])
+        folder.write_findings(findings.with_pixels(pixels), stored["pixels"])
     except Exception as error:
-        return Outcome(name, "refused", [_reason(error)])
+        return Outcome(name, "refused", [explain(error)])
     return Outcome(name, findings.status, findings.notes)
 
 
-def _with_pixels(
-    findings: Findings, sources: Mapping[str, list[Path]], fingerprints: Mapping[str, str]
-) -> Findings:
-    images = dict(findings.case.given)
-    for role in images.keys() & sources.keys():
+def _source_pixels(
+    sources: Mapping[str, list[Path]], fingerprints: Mapping[str, str]
+) -> dict[str, np.ndarray]:
+    pixels = {}
+    for role, paths in sources.items():
         with suppress(RadSegError):  # A moved or changed source leaves the overlay's image black.
-            source = read_image(sources[role])
-            if source.fingerprint() == fingerprints[role]:
-                images[role] = replace(images[role], pixels=source.pixels)
-    return replace(findings, case=replace(findings.case, given=images))
+            source = read_image(paths)
+            if source.fingerprint() == fingerprints.get(role):
+                pixels[role] = source.pixels
+    return pixels
 
 
 @contextmanager
@@ -100,15 +98,5 @@ def _in_the_scene(
         yield volumes
     finally:
         for volume in volumes.values():
-            case = logic.case_of(volume)
-            if case:
-                case.remove()
+            logic.close(volume)
             remove_image(volume)
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, RadSegError):
-        return str(error)
-    if isinstance(error, OSError):
-        return f"Its files cannot be written: {error.strerror}."
-    return f"RadSeg failed on this case ({type(error).__name__}: {error}). Please report it."

@@ -50,6 +50,11 @@ def plan_cases(
     return _joined_by_subject(exam, cases)
 
 
+def folder_name(name: str) -> str:
+    """A name that stays inside the results folder, and that every file system takes."""
+    return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ") or "case"
+
+
 def _unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) -> list[str]:
     """A file keeps the name that it got in an earlier run. Names differ in more than letter case."""
     earlier = {path: name for name, path in names_in_use.items()}
@@ -61,7 +66,7 @@ def _unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) ->
         if source.is_dicom:
             name = source.name
         if name is None:
-            wanted = re.sub(r"[\x00-\x1f/\\]", "_", source.name)
+            wanted = folder_name(source.name)
             candidates = (wanted if n == 1 else f"{wanted}-{n}" for n in count(1))
             name = next(one for one in candidates if _folded(one) not in taken)
         taken.add(_folded(name))
@@ -124,8 +129,7 @@ def _joined_by_subject(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase
         mains = [case for case in group if next(iter(case.sources)) == exam.roles[0]]
         for other in (case for case in group if mains and case not in mains):
             (role, source), *_ = other.sources.items()
-            of_image = {f"{role}_{name}": value for name, value in other.hints.items()}
-            of_image = {o.name: of_image[o.name] for o in exam.options if o.name in of_image}
+            of_image = exam.about_image(role, **other.hints)
             for main in (joined[case.name] for case in mains):
                 if role in main.sources:
                     raise RadSegError(

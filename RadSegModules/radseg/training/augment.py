@@ -32,6 +32,9 @@ class Dice:
     def normal(self, *shape: int) -> Tensor:
         return torch.randn((self.count, *shape), device=self.device)
 
+    def below(self, limit: int) -> Tensor:
+        return torch.randint(limit, (self.count,), device=self.device)
+
     def pick(self, weights: Tensor) -> Tensor:
         bounds = weights.cumsum(0) / weights.sum()
         return torch.searchsorted(bounds, self.uniform(0, 1)).clamp_max(len(weights) - 1)
@@ -67,17 +70,20 @@ def blur(pictures: Tensor, sigmas: Tensor, radius: int = 4) -> Tensor:
     return planes.transpose(0, 1)
 
 
-def vary_appearance(pictures: Tensor, dice: Dice) -> Tensor:
+def vary_appearance(
+    pictures: Tensor, dice: Dice, grain: float = 0.35, glare: float = 1.4
+) -> Tensor:
     """What differs between machines: sharpness, grain, shading, gain and the grey curve."""
     size = (pictures.shape[2], pictures.shape[3])
     each = (1, 1, 1)
     blurred = blur(pictures, dice.factor(0.5, 1.6, 1) * dice.factor(0.7, 1.4, 2))
     softness = dice.uniform(-1.0, 1.3, *each).clamp_max(1) * dice.chance(0.6, *each)
     pictures = torch.lerp(pictures, blurred, softness)
-    grain = blur(dice.normal(1, *size), dice.factor(0.4, 1.5, 2))
-    pictures = pictures * (1 + grain * dice.uniform(0, 0.35, *each) * dice.chance(0.4, *each))
+    speckle = blur(dice.normal(1, *size), dice.factor(0.4, 1.5, 2))
+    pictures = pictures * (1 + speckle * dice.uniform(0, grain, *each) * dice.chance(0.4, *each))
     pictures = pictures * (dice.smooth_field(1, 4, size) * dice.uniform(0, 0.25, *each)).exp()
+    pictures = pictures / (pictures.amax((2, 3), True) / glare).clamp_min(1)
     pictures = pictures.clamp(0, 1) ** dice.factor(0.55, 1.8, *each)
-    pictures = pictures * dice.factor(0.7, 1.4, *each) + dice.uniform(-0.05, 0.08, *each)
+    pictures = pictures * dice.factor(0.7, glare, *each) + dice.uniform(-0.05, 0.08, *each)
     noise = dice.normal(1, *size) * dice.uniform(0, 0.04, *each) * dice.chance(0.3, *each)
     return (pictures + noise).clamp(0, 1)

@@ -1,6 +1,6 @@
 """The one evaluation: the product's own detect and measure, against labelled cases."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +12,14 @@ from radseg.core.exam import Exam
 from radseg.core.findings import Findings
 from radseg.errors import RadSegError
 from radseg.training.scores import dice
+
+_STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
+    "mean": np.mean,
+    "min": np.min,
+    "median": np.median,
+    "90 %": lambda values: np.percentile(values, 90),
+    "max": np.max,
+}
 
 
 @dataclass(frozen=True)
@@ -47,8 +55,8 @@ def summary(rows: Iterable[Mapping[str, float]]) -> dict[str, dict[str, float]]:
     for name, column in columns.items():
         values = np.array(column)[~np.isnan(column)]
         result[name] = {"n": len(column), "missed": len(column) - len(values)} | {
-            statistic: float(getattr(np, statistic)(values)) if len(values) else np.nan
-            for statistic in ("mean", "median", "min", "max")
+            statistic: float(of(values)) if len(values) else np.nan
+            for statistic, of in _STATISTICS.items()
         }
     return result
 
@@ -69,6 +77,8 @@ def _scores(found: Findings, truth: Findings) -> dict[str, float]:
             value = measured.value if measured else None
             error = np.nan if value is None else abs(value - expected.value)
             scores[f"error/{name}"] = error
+            if expected.range and measured and value is not None:
+                scores[f"outside/{name}"] = float(measured.range == "outside")
             if expected.unit in ("mm2", "mm3"):
                 scores[f"percent/{name}"] = 100 * error / expected.value
     return scores

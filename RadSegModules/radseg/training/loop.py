@@ -5,6 +5,7 @@ import json
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
@@ -15,8 +16,8 @@ from tqdm import tqdm
 
 from radseg.errors import RadSegError
 from radseg.files import replacing
-from radseg.inference.device import channels_last, place
-from radseg.inference.weights import save_model
+from radseg.inference.device import channels_last, has_fast_bfloat16, place
+from radseg.inference.weights import load_network, save_model
 from radseg.networks.catalogue import build_network
 from radseg.networks.pyramid import Pyramid
 from radseg.training.pack import Pack
@@ -30,14 +31,28 @@ _AVERAGED_SHARE = 0.1  # The saved weights average about this last share of the 
 class Training:
     """One run. Each step is seeded by its number, so a resumed run equals an unbroken one."""
 
-    def __init__(self, recipe: Recipe, pack: Pack, device: torch.device, seed: int = 0) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        pack: Pack,
+        device: torch.device,
+        seed: int = 0,
+        start: Path | None = None,
+    ) -> None:
         self._recipe, self._exam, self._device, self._seed = recipe, pack.exam, device, seed
         torch.manual_seed(seed)
         network = build_network(recipe.design)
-        if pack.encoder and isinstance(network, Pyramid):
+        if start:
+            network.load_state_dict(load_network(start, pack.exam).state_dict())
+        elif pack.encoder and isinstance(network, Pyramid):
             network.load_resnet({name: torch.from_numpy(w) for name, w in pack.encoder.items()})
         self._network = place(network, device)
         self._average = copy.deepcopy(self._network)
+        self._precision = (
+            torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
+            if has_fast_bfloat16(device)
+            else nullcontext()
+        )
         on_cuda = device.type == "cuda"
         self._rate = torch.zeros((), device=device if on_cuda else "cpu")
         self._optimiser = torch.optim.AdamW(
@@ -126,8 +141,8 @@ class Training:
         self.step = int(about["step"])
 
     def _learn_from_a_batch(self) -> torch.Tensor:
-        batch, on_cuda = self._next_batch(self._recipe.batch_size), self._device.type == "cuda"
-        with torch.autocast("cuda", torch.bfloat16, enabled=on_cuda, cache_enabled=False):
+        batch = self._next_batch(self._recipe.batch_size)
+        with self._precision:
             outputs = self._network(channels_last(batch["inputs"]))
         loss = self._recipe.loss(outputs.float(), batch)
         self._optimiser.zero_grad()

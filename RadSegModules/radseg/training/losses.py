@@ -1,5 +1,6 @@
 """Losses that the recipes share."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -12,3 +13,15 @@ def mask_loss(logits: Tensor, truth: Tensor, known: Tensor, pixel_weight: float 
     present = truth.sum(space) > 1
     dice = (2 * (found * truth).sum(space) + 1) / ((found + truth).sum(space) + 1)
     return pixel_weight * entropy + ((1 - dice) * present).sum() / present.sum().clamp_min(1)
+
+
+def heat_loss(logits: Tensor, truth: Tensor, known: Tensor) -> Tensor:
+    """Cross-entropy over what a perfect map would cost, for each map of the batch."""
+    entropy = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
+    least = -torch.xlogy(truth, truth) - torch.xlogy(1 - truth, 1 - truth)
+    return ((entropy - least) * known).sum((2, 3)).mean()
+
+
+def weighted_error(found: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
+    """The mean absolute error of [batch, value, ...] maps under [batch, 1, ...] weights."""
+    return ((found - truth).abs().mean(1, True) * weights).sum() / weights.sum().clamp_min(1)

@@ -1,5 +1,6 @@
 """The pack: one compressed .npz with all that training needs."""
 
+import io
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,9 +8,12 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from PIL import Image
 
 from radseg.errors import RadSegError
 from radseg.files import replacing
+
+LOSSY = "photo"  # A uint8 picture of this name is stored as a JPEG, at a fifth of the size.
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Pack:
         index = {"exam": self.exam, "examples": [example.about for example in self.examples]}
         groups = {str(n): example.arrays for n, example in enumerate(self.examples)}
         arrays: dict[str, Any] = {
-            f"{group}/{name}": array
+            f"{group}/{name}": _to_jpeg(array) if name == LOSSY else array
             for group, members in {**groups, "encoder": self.encoder}.items()
             for name, array in members.items()
         }
@@ -43,7 +47,9 @@ class Pack:
                 index = json.loads(str(file["index"]))
                 for key in set(file.files) - {"index"}:
                     group, name = key.split("/")
-                    groups.setdefault(group, {})[name] = file[key]
+                    groups.setdefault(group, {})[name] = (
+                        _from_jpeg(file[key]) if name == LOSSY else file[key]
+                    )
         except (OSError, ValueError, KeyError, BadZipFile) as error:
             raise RadSegError(f"{path} is not a pack written by `radseg prepare`.") from error
         examples = [Example(groups[str(n)], about) for n, about in enumerate(index["examples"])]
@@ -61,3 +67,12 @@ def imagenet_encoder() -> dict[str, np.ndarray]:
         for name, value in weights.items()
         if not name.startswith(("layer4", "fc"))
     }
+
+
+def _to_jpeg(picture: np.ndarray) -> np.ndarray:
+    Image.fromarray(picture).save(file := io.BytesIO(), "JPEG", quality=90)
+    return np.frombuffer(file.getvalue(), np.uint8)
+
+
+def _from_jpeg(stored: np.ndarray) -> np.ndarray:
+    return np.array(Image.open(io.BytesIO(stored.tobytes()), formats=("JPEG",)))

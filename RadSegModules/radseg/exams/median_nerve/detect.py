@@ -1,5 +1,6 @@
 """Finding the nerve in every frame of every image."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 from torch.nn import functional
 
+from radseg.core import progress
 from radseg.core.annotation import Annotation, Contour, Mask, Sheet, View
 from radseg.core.case import Case
 from radseg.errors import RadSegError
@@ -54,7 +56,7 @@ class _Scan:
         count = len(self._planes)
         zooms = _STILL_ZOOMS if count == 1 else _CINE_ZOOMS
         outlines: list[Outline | None] = [None] * count
-        rivals = set()
+        rivals, done = set(), itertools.count()
         start = start or (round(seed[2]) if seed else 0)
         if seed and (
             start >= count or not (np.array(seed[1::-1]) < self._image.planes.shape[1:]).all()
@@ -63,6 +65,7 @@ class _Scan:
 
         def sweep(frames: Iterable[int], last: Outline | None, click: np.ndarray | None) -> None:
             for frame in frames:
+                progress.report(next(done) / count)
                 outliner = self._outliner(frame)
                 outline = (
                     outliner.look(Window(last.centre, last.window.steps), zooms) if last else None

@@ -49,7 +49,7 @@ class _Batches:
         masks = sample(self._masks[chosen].float(), positions) * visible
         pictures = self._framed(dice, pictures, visible, steps)
 
-        clicks = self._clicks[chosen, dice.uniform(0, _CLICKS - 1e-3).long()]
+        clicks = self._clicks[chosen, dice.below(_CLICKS)]
         has_nerve = masks.sum((1, 2, 3)) > 20
         clicked = torch.where(has_nerve, dice.chance(0.3), dice.chance(0.1))
         clicks = clicks.masked_fill(~clicked[:, None], torch.nan)
@@ -80,13 +80,13 @@ class _Batches:
         each = (1, 1, 1)
         axes = turned_axes(dice.normal() * 0.1, steps[:, None].expand(-1, 2))
         positions = view_positions(dice.uniform(0, 300, 2), axes, _SIZE)
-        tissue = self._tissue[dice.uniform(0, len(self._tissue) - 1e-3).long()] / 255
+        tissue = self._tissue[dice.below(len(self._tissue))] / 255
         tissue = sample(tissue, positions, "reflection") * dice.uniform(0.8, 2, *each)
         deeper = dice.chance(0.25, *each)
         pictures = vary_appearance(torch.lerp(tissue * deeper, pictures, visible), dice)
         frame = dice.uniform(0, 0.4, *each) * dice.chance(0.15, *each)
         pictures = torch.lerp(frame.expand_as(pictures), pictures, visible.maximum(deeper))
-        text = self._lettering[dice.uniform(0, len(self._lettering) - 1e-3).long()] / 255
+        text = self._lettering[dice.below(len(self._lettering))] / 255
         where = (1 - visible).maximum(dice.chance(0.2, *each)) * dice.chance(0.5, *each)
         return pictures.maximum(text * where)
 
@@ -100,7 +100,9 @@ def _spliced(dice: Dice, positions: Tensor, boxes: Tensor) -> Tensor:
     left, right = (boxes[:, side, 0, None, None] for side in (0, 1))
     width, kind = right - left + 1, dice.uniform(0, 1, 1, 1)
     stretch = dice.factor(0.7, 1.9, 1, 1)
-    reshaped = x + (x - (left + right) / 2).clamp(-width / 2 / stretch, width / 2 / stretch) * (stretch - 1)
+    reshaped = x + (x - (left + right) / 2).clamp(-width / 2 / stretch, width / 2 / stretch) * (
+        stretch - 1
+    )
     without = x + (x > left - 6) * (width + 12)
     share, gap = dice.uniform(0.4, 0.8, 1, 1), dice.uniform(2, 10, 1, 1)
     first, second = share * width, (1.2 - share) * width
@@ -109,7 +111,9 @@ def _spliced(dice: Dice, positions: Tensor, boxes: Tensor) -> Tensor:
     after = left + (x - middle - gap)
     after = after + (after - left).clamp_min(0).minimum(second) * (width / second - 1)
     bifid = torch.where(x < middle, bifid, after)
-    x = torch.where(kind < 0.04, without, torch.where(kind < 0.11, bifid, torch.where(kind < 0.35, reshaped, x)))
+    x = torch.where(
+        kind < 0.04, without, torch.where(kind < 0.11, bifid, torch.where(kind < 0.35, reshaped, x))
+    )
     return torch.stack((x, y), -1)
 
 

@@ -1,0 +1,1 @@
+"""The lateral spine X-ray detector, which `xray-taod` and `spine-shape` share."""

@@ -1,0 +1,153 @@
+"""The points, outlines and vertebral bodies of a film, from close views of its spine."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import ndimage
+
+from radseg.exams.lateral_film import maps
+from radseg.exams.lateral_film.labels import (
+    CERVICAL_BODIES,
+    CORNERS,
+    LUMBAR_BODIES,
+    OUTLINES,
+    POINTS,
+    SACRUM_POINTS,
+    Labels,
+)
+from radseg.exams.lateral_film.locating import CERVICAL, Pose, locate
+from radseg.geometry.peaks import all_peaks, peak
+from radseg.geometry.tracing import outer_contour
+from radseg.inference.model import Model
+from radseg.inference.picture import Picture, Window
+from radseg.networks.pyramid import STRIDE
+
+_CELL_MM = maps.CLOSE_MM * STRIDE
+_VARIATIONS = ((1.0, 0), (0.92, 5), (1.08, -5))  # Zoom and degrees.
+_FOUND = 0.1
+_BODY_FOUND = 0.25
+_WIDEST_DISC_MM = {CERVICAL: 9.0, "lumbar": 15.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Marking:
+    """`scatter` is how far the views disagree on a point, in an average neck's millimetres."""
+
+    pose: Pose
+    labels: Labels = field(default_factory=Labels)
+    heat: dict[str, float] = field(default_factory=dict)
+    scatter: dict[str, float] = field(default_factory=dict)
+    outline_confidence: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class _Body:
+    cells: np.ndarray
+    heats: np.ndarray
+
+    @property
+    def top(self) -> np.ndarray:
+        return np.asarray(self.cells[[0, 2]].mean(0))
+
+    @property
+    def bottom(self) -> np.ndarray:
+        return np.asarray(self.cells[[4, 6]].mean(0))
+
+
+def mark_film(model: Model, pixels: np.ndarray, pixel_size: np.ndarray) -> Marking | None:
+    """None where no lateral neck or lumbar spine is seen."""
+    picture = Picture(model, pixels)
+    pose = locate(picture, pixel_size)
+    if pose and pose.negative:
+        picture = Picture(model, pixels, negative=True)
+        pose = locate(picture, pixel_size)
+    return _Closely(picture, pose).marking() if pose else None
+
+
+class _Closely:
+    def __init__(self, picture: Picture, pose: Pose) -> None:
+        neck = pose.region == CERVICAL
+        self._window: Window = pose.window(
+            (0, 38) if neck else (0, 0), maps.CLOSE_MM, (480, 416) if neck else (544, 320)
+        )
+        windows = [self._window.varied(*variation) for variation in _VARIATIONS]
+        logits = picture.logits(windows)
+        self._picture, self._result = picture, Marking(pose)
+        self._views = picture.on_the_first(logits.sigmoid(), windows)
+        self._heat = self._views.mean(0)
+        self._offsets = logits[0, maps.BODY_OFFSETS].cpu().numpy() * maps.OFFSET_UNIT / STRIDE
+
+    def marking(self) -> Marking:
+        neck = self._result.pose.region == CERVICAL
+        cells = {}
+        for channel, name in enumerate(POINTS):
+            cell, height = peak(self._heat[channel])
+            if (name in SACRUM_POINTS) != neck and height >= _FOUND and self._in_view(cell):
+                cells[name] = cell
+                self._result.labels.points[name] = self._window.to_picture(cell)
+                self._rate(name, channel, cell, height)
+        plate = [
+            cells.get(n)
+            for n in (("C2_anterior_inferior", "C2_posterior_inferior") if neck else SACRUM_POINTS)
+        ]
+        if seen := [corner for corner in plate if corner is not None]:
+            self._count_bodies(np.mean(seen, axis=0), downward=neck)
+        for channel, name in enumerate(OUTLINES if neck else (), maps.MASKS.start):
+            self._outline(name, self._heat[channel], cells.get(name))
+        return self._result
+
+    def _in_view(self, cell: np.ndarray) -> bool:
+        """A spot on the very edge is the tail of one that lies beyond it."""
+        millimetre = np.linalg.norm(self._result.pose.axes[:, 0])
+        return self._picture.holds(self._window.to_picture(cell), float(millimetre))
+
+    def _rate(self, name: str, channel: int, cell: np.ndarray, height: float) -> None:
+        each = np.array([peak(view[channel], cell)[0] for view in self._views])
+        self._result.heat[name] = height
+        self._result.scatter[name] = float(np.sqrt(each.var(0).sum()) * _CELL_MM)
+
+    def _count_bodies(self, plate: np.ndarray, *, downward: bool) -> None:
+        """Down from C2, or up from S1. The count stops at a gap, since a level would be a guess."""
+        bodies = [self._body(cell) for cell in all_peaks(self._heat[maps.BODY_CENTRE.start], 0.15)]
+        bodies = [
+            b for b in bodies if b.heats.mean() >= _BODY_FOUND and all(map(self._in_view, b.cells))
+        ]
+        for level in CERVICAL_BODIES if downward else LUMBAR_BODIES[::-1]:
+            gaps = [
+                np.linalg.norm((b.top if downward else b.bottom) - plate) * _CELL_MM for b in bodies
+            ]
+            if not gaps or min(gaps) > _WIDEST_DISC_MM[self._result.pose.region]:
+                return
+            body = bodies.pop(int(np.argmin(gaps)))
+            plate = body.bottom if downward else body.top
+            self._result.labels.outlines[level] = self._window.to_picture(body.cells)
+            self._result.outline_confidence[level] = float(body.heats.mean())
+            for corner, n in CORNERS.items():
+                self._rate(
+                    f"{level}_{corner}",
+                    maps.BODY_POINTS.start + n,
+                    body.cells[n],
+                    float(body.heats[n]),
+                )
+
+    def _body(self, centre: np.ndarray) -> _Body:
+        expected = centre + self._offsets[:, centre[1], centre[0]].reshape(8, 2)
+        found = [
+            peak(heat, cell, 1.5)
+            for heat, cell in zip(self._heat[maps.BODY_POINTS], expected, strict=True)
+        ]
+        cells, heats = (np.array(part) for part in zip(*found, strict=True))
+        trust = (heats / 0.2).clip(0, 1)[:, None]
+        return _Body(trust * cells + (1 - trust) * expected, heats)
+
+    def _outline(self, name: str, probability: np.ndarray, own_point: np.ndarray | None) -> None:
+        inside = np.argwhere(probability > 0.5)
+        if len(inside) < 4 or (name in POINTS and own_point is None):
+            return
+        low, high = np.maximum(inside.min(0) - 2, 0), inside.max(0) + 3
+        part = probability[low[0] : high[0], low[1] : high[1]]
+        finer = ndimage.zoom(part, 3, order=2, mode="nearest", grid_mode=True)
+        if finer.max() > 0.5:
+            cells = (outer_contour(finer) + 0.5) / 3 - 0.5 + low[::-1]
+            self._result.labels.outlines[name] = self._window.to_picture(cells)
+            self._result.outline_confidence[name] = float(part[part > 0.5].mean())

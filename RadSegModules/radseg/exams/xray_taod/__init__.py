@@ -1,0 +1,1 @@
+"""Cranio-cervical measurements on a lateral X-ray."""
