@@ -3,6 +3,7 @@ set(LIBRARY_SCRIPTS
   radseg/__main__.py
   radseg/cli/__init__.py
   radseg/cli/analysing.py
+  radseg/cli/inspecting.py
   radseg/cli/learning.py
   radseg/cli/main.py
   radseg/cli/sampling.py
@@ -12,6 +13,7 @@ set(LIBRARY_SCRIPTS
   radseg/core/case.py
   radseg/core/exam.py
   radseg/core/findings.py
+  radseg/core/from_labels.py
   radseg/core/measurement.py
   radseg/core/on_points.py
   radseg/core/options.py
@@ -23,12 +25,13 @@ set(LIBRARY_SCRIPTS
   radseg/exams/lateral_film/__init__.py
   radseg/exams/lateral_film/derived.py
   radseg/exams/lateral_film/films.py
-  radseg/exams/lateral_film/labels.py
   radseg/exams/lateral_film/locating.py
   radseg/exams/lateral_film/maps.py
   radseg/exams/lateral_film/marking.py
   radseg/exams/lateral_film/projection.py
+  radseg/exams/lateral_film/protocol.py
   radseg/exams/lateral_film/recipe.py
+  radseg/exams/lateral_film/self_labelling.py
   radseg/exams/lateral_film/sheets.py
   radseg/exams/lateral_film/simulated_injury.py
   radseg/exams/lateral_film/synthesis.py
@@ -46,6 +49,46 @@ set(LIBRARY_SCRIPTS
   radseg/exams/median_nerve/sample.py
   radseg/exams/median_nerve/shape.py
   radseg/exams/median_nerve/synthesis.py
+  radseg/exams/pelvic_mri/__init__.py
+  radseg/exams/pelvic_mri/anatomy.py
+  radseg/exams/pelvic_mri/corrections.py
+  radseg/exams/pelvic_mri/dataset.py
+  radseg/exams/pelvic_mri/detect.py
+  radseg/exams/pelvic_mri/exam.py
+  radseg/exams/pelvic_mri/grades.py
+  radseg/exams/pelvic_mri/lines.py
+  radseg/exams/pelvic_mri/maps.py
+  radseg/exams/pelvic_mri/marking.py
+  radseg/exams/pelvic_mri/measure.py
+  radseg/exams/pelvic_mri/motion.py
+  radseg/exams/pelvic_mri/recipe.py
+  radseg/exams/pelvic_mri/sagittal.py
+  radseg/exams/pelvic_mri/sample.py
+  radseg/exams/pelvic_mri/series.py
+  radseg/exams/pelvic_mri/slices.py
+  radseg/exams/pelvic_mri/synthesis.py
+  radseg/exams/temporal_bone/__init__.py
+  radseg/exams/temporal_bone/abnormalities.py
+  radseg/exams/temporal_bone/anatomy.py
+  radseg/exams/temporal_bone/checks.py
+  radseg/exams/temporal_bone/dataset.py
+  radseg/exams/temporal_bone/detect.py
+  radseg/exams/temporal_bone/exam.py
+  radseg/exams/temporal_bone/examples.py
+  radseg/exams/temporal_bone/finding.py
+  radseg/exams/temporal_bone/frames.py
+  radseg/exams/temporal_bone/inputs.py
+  radseg/exams/temporal_bone/landmarks.py
+  radseg/exams/temporal_bone/measure.py
+  radseg/exams/temporal_bone/planes.py
+  radseg/exams/temporal_bone/recipe.py
+  radseg/exams/temporal_bone/scan.py
+  radseg/exams/temporal_bone/segmenting.py
+  radseg/exams/temporal_bone/self_labelling.py
+  radseg/exams/temporal_bone/shape_model.py
+  radseg/exams/temporal_bone/showing.py
+  radseg/exams/temporal_bone/simulation.py
+  radseg/exams/temporal_bone/tissues.py
   radseg/exams/worker_main.py
   radseg/exams/xray_taod/__init__.py
   radseg/exams/xray_taod/anatomy.py
@@ -65,6 +108,7 @@ set(LIBRARY_SCRIPTS
   radseg/files.py
   radseg/geometry/__init__.py
   radseg/geometry/contours.py
+  radseg/geometry/fitting.py
   radseg/geometry/lines.py
   radseg/geometry/peaks.py
   radseg/geometry/tracing.py
@@ -74,7 +118,9 @@ set(LIBRARY_SCRIPTS
   radseg/imaging/dicom_writing.py
   radseg/imaging/grid.py
   radseg/imaging/image.py
+  radseg/imaging/labelled.py
   radseg/imaging/limits.py
+  radseg/imaging/manoeuvres.py
   radseg/imaging/pictures.py
   radseg/imaging/reading.py
   radseg/imaging/sources.py
@@ -91,6 +137,7 @@ set(LIBRARY_SCRIPTS
   radseg/networks/blocks.py
   radseg/networks/catalogue.py
   radseg/networks/pyramid.py
+  radseg/networks/volume_unet.py
   radseg/panel/__init__.py
   radseg/panel/controls.py
   radseg/panel/editing.py
@@ -143,6 +190,8 @@ set(LIBRARY_SCRIPTS
   )
 
 set(LIBRARY_RESOURCES
+  radseg/resources/labyrinth-shape.npz
+  radseg/resources/median-nerve.md
   radseg/resources/median-nerve.safetensors
   )
 

@@ -9,9 +9,7 @@ from radseg.scene import ExamLogic
 
 class MedianNerveUS(ExamModule):
     title = "Median Nerve US"
-    summary = (
-        "Outlines the median nerve on a transverse still or cine, and gives its area and diameters."
-    )
+    summary = "Outlines the median nerve on a transverse still or cine, and gives its area and diameters."
 
 
 class MedianNerveUSLogic(ExamLogic):

@@ -34,31 +34,18 @@ def test_the_sample_gives_every_file_of_a_result(radseg, tmp_path):
     assert findings["calibration"]["mm_per_pixel"] == pytest.approx([0.08, 0.08])
     assert float(radseg.table()[0]["value"]) == radseg.value("CSA") == pytest.approx(9, rel=0.1)
     files = {path.name for path in (radseg.out / findings["case"]).iterdir()}
-    assert files == {
-        "findings.json",
-        "segmentation.seg.nrrd",
-        "landmarks.mrk.json",
-        "overlay.png",
-        "scene.mrb",
-    }
+    assert files == {"findings.json", "segmentation.seg.nrrd", "landmarks.mrk.json", "overlay.png", "scene.mrb"}
 
 
 def test_the_files_lie_on_the_inputs_grid(radseg, tmp_path, mrml):
     before = mrml.GetNumberOfNodes()
     radseg.run(NERVE, wrist_png(tmp_path / "wrist.v2.png"), *SCALE)
-    found = (
-        SimpleITK.GetArrayFromImage(
-            SimpleITK.ReadImage(radseg.out / "wrist.v2/segmentation.seg.nrrd")
-        )[0]
-        > 0
-    )
+    found = SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(radseg.out / "wrist.v2/segmentation.seg.nrrd"))[0] > 0
     truth = scan(1, 10.0)[1]
     assert 2 * (found & truth).sum() / (found.sum() + truth.sum()) > 0.93
     markups = json.loads((radseg.out / "wrist.v2/landmarks.mrk.json").read_text())["markups"][0]
     for point in markups["controlPoints"]:
-        assert point["position"] == pytest.approx(
-            radseg.findings()["landmarks"][point["label"]]["index"], abs=0.01
-        )
+        assert point["position"] == pytest.approx(radseg.findings()["landmarks"][point["label"]]["index"], abs=0.01)
     assert mrml.GetNumberOfNodes() <= before + 1  # The subject hierarchy may be new.
 
 
@@ -71,9 +58,7 @@ def test_measure_takes_up_edits_and_a_new_run_keeps_them(radseg, tmp_path):
     edit_segmentation(radseg.out / "a/segmentation.seg.nrrd", keep_left_part)
     assert radseg("measure", radseg.out) == 0
     edited = radseg.findings()
-    assert radseg.value("CSA") == pytest.approx(
-        untouched["measurements"]["CSA"]["value"] / 2, rel=0.1
-    )
+    assert radseg.value("CSA") == pytest.approx(untouched["measurements"]["CSA"]["value"] / 2, rel=0.1)
     assert radseg.value("D1") < 0.6 * untouched["measurements"]["D1"]["value"]
     assert radseg.run(NERVE, picture, *SCALE) == 0
     assert radseg.findings() == edited
@@ -120,23 +105,10 @@ def test_results_among_the_inputs_are_not_analysed(radseg, tmp_path):
 
 
 def test_options_fill_in_only_what_the_file_lacks_and_no_identity_leaks(radseg, tmp_path, capsys):
-    secrets = {
-        "PatientName": "Zyxwv^Qrstu",
-        "PatientID": "ID987654",
-        "PatientBirthDate": "19510203",
-    }
-    dicom(
-        tmp_path / "in/IM1",
-        scan(1, 10.0)[0],
-        PixelSpacing=[0.08, 0.08],
-        PatientAge="012Y",
-        **secrets,
-    )
+    secrets = {"PatientName": "Zyxwv^Qrstu", "PatientID": "ID987654", "PatientBirthDate": "19510203"}
+    dicom(tmp_path / "in/IM1", scan(1, 10.0)[0], PixelSpacing=[0.08, 0.08], PatientAge="012Y", **secrets)
     radseg.run(NERVE, tmp_path / "in", "--mm-per-pixel", 0.5, "--age", 60, "--scene")
-    assert (radseg.findings()["age"], radseg.findings()["calibration"]["source"]) == (
-        12,
-        "PixelSpacing",
-    )
+    assert (radseg.findings()["age"], radseg.findings()["calibration"]["source"]) == (12, "PixelSpacing")
     written = str(capsys.readouterr()).encode() + b"".join(
         bytes(path) + path.read_bytes() for path in radseg.out.rglob("*.*")
     )
@@ -147,19 +119,16 @@ def test_options_fill_in_only_what_the_file_lacks_and_no_identity_leaks(radseg, 
 def test_a_forearm_image_joins_its_wrist(radseg, tmp_path, through_table):
     wrist = wrist_png(tmp_path / "in/w.png", 2, 14.0)
     forearm = wrist_png(tmp_path / "in/f.png", 5, 7.0, forearm=True)
-    table = "\ufeffMy study;;;;\n\nCase;Subject;Side;Role;MM per pixel\nW.PNG;p1;L;;0,08\n;;;;\nf;P1;left;Forearm;0,08\n"
+    table = (
+        "\ufeffMy study;;;;\n\nCase;Subject;Side;Role;MM per pixel\nW.PNG;p1;L;;0,08\n;;;;\nf;P1;left;Forearm;0,08\n"
+    )
     (tmp_path / "cases.csv").write_text(table, "utf-8")
     by_table = (tmp_path / "in", "--cases", tmp_path / "cases.csv")
-    assert (
-        radseg.run(
-            NERVE, *by_table if through_table else (wrist, "--with", f"forearm={forearm}", *SCALE)
-        )
-        == 0
+    assert radseg.run(NERVE, *by_table if through_table else (wrist, "--with", f"forearm={forearm}", *SCALE)) == 0
+    assert radseg.value("forearm_CSA") == pytest.approx(true_area(scan(5, 7.0, forearm=True)[1]), rel=0.12)
+    assert radseg.value("wrist_to_forearm_ratio") == pytest.approx(
+        true_area(scan(2, 14.0)[1]) / radseg.value("forearm_CSA"), rel=0.08
     )
-    assert radseg.value("forearm_CSA") == pytest.approx(
-        true_area(scan(5, 7.0, forearm=True)[1]), rel=0.12
-    )
-    assert radseg.value("wrist_to_forearm_ratio") == pytest.approx(true_area(scan(2, 14.0)[1]) / radseg.value("forearm_CSA"), rel=0.08)
     assert (radseg.out / "w/forearm.segmentation.seg.nrrd").exists()
 
 
@@ -199,3 +168,15 @@ def test_an_ambiguous_table_names_the_cause(radseg, tmp_path, capsys, table, mes
 def test_help_loads_neither_torch_nor_slicer():
     code = "import sys; sys.modules.update(torch=None, slicer=None, numpy=None); from radseg.cli.main import main; main(['--help'])"
     assert "measure" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_an_exports_other_series_are_skipped_and_inspect_lists_them(radseg, tmp_path, capsys):
+    for modality in ("US", "CT"):
+        dicom(tmp_path / "in" / modality, scan(1, 10.0)[0], Modality=modality, PixelSpacing=[0.08, 0.08])
+    assert radseg.run(NERVE, tmp_path / "in") == 0
+    assert "It is CT." in capsys.readouterr().err
+    assert radseg.run(NERVE, tmp_path / "in/CT") == 1
+    assert radseg("inspect", tmp_path / "in/US") == 0
+    listing = capsys.readouterr().out
+    assert "0.08 mm per pixel (PixelSpacing)" in listing
+    assert "suits:  median-nerve (" in listing

@@ -25,9 +25,7 @@ def outlined(age=50, **areas):
         View(role): Sheet(
             contours={
                 "median_nerve": Contour(
-                    tuple(
-                        circle * np.sqrt(a / np.pi) + (5 + 6 * n, 5, 0) for n, a in enumerate(own)
-                    )
+                    tuple(circle * np.sqrt(a / np.pi) + (5 + 6 * n, 5, 0) for n, a in enumerate(own))
                 )
             }
         )
@@ -41,9 +39,7 @@ def test_the_sites_are_compared_as_published():
     found = outlined(inlet=[14], forearm=[7], pronator=[9])
     assert found["wrist_to_forearm_ratio"].value == pytest.approx(2)
     assert found["CSA_difference"].value == pytest.approx(5, abs=0.01)
-    assert {found[name].range for name in ("CSA", "wrist_to_forearm_ratio", "CSA_difference")} == {
-        "outside"
-    }
+    assert {found[name].range for name in ("CSA", "wrist_to_forearm_ratio", "CSA_difference")} == {"outside"}
 
 
 def test_a_bifid_nerve_is_summed_and_has_its_own_limit():
@@ -54,8 +50,7 @@ def test_a_bifid_nerve_is_summed_and_has_its_own_limit():
 
 
 @pytest.mark.parametrize(
-    ("area", "age", "verdict"),
-    [(8, 50, "within"), (11.5, 50, "borderline"), (15, 12, None), (15, None, None)],
+    ("area", "age", "verdict"), [(8, 50, "within"), (11.5, 50, "borderline"), (15, 12, None), (15, None, None)]
 )
 def test_a_verdict_needs_an_adults_age(area, age, verdict):
     assert outlined(age, inlet=[area])["CSA"].range == verdict
@@ -65,9 +60,7 @@ def test_the_cut_off_holds_at_the_inlet_only():
     assert outlined(forearm=[15])["CSA"].range is None
 
 
-@pytest.mark.parametrize(
-    ("seed", "area", "bifid"), [(1, 7.0, False), (2, 18.0, False), (3, 14.0, True)]
-)
+@pytest.mark.parametrize(("seed", "area", "bifid"), [(1, 7.0, False), (2, 18.0, False), (3, 14.0, True)])
 def test_the_bundled_model_finds_a_nerve_of_known_area(seed, area, bifid):
     picture, mask = scan(seed, area, bifid=bifid)
     findings = analyze(ultrasound(picture))
@@ -87,14 +80,10 @@ def test_non_square_pixels_in_a_scanners_frame_give_the_same_nerve(tmp_path):
     regions = [region((100, 100, 579, 579), (0.008, 0.008 * 320 / 480))]
     found = analyze(dicom(tmp_path / "a", framed, SequenceOfUltrasoundRegions=regions)).measurements
     assert found["CSA"].value == pytest.approx(true_area(mask), rel=0.08)
-    assert found["D2"].value == pytest.approx(
-        analyze(ultrasound(picture)).measurements["D2"].value, rel=0.05
-    )
+    assert found["D2"].value == pytest.approx(analyze(ultrasound(picture)).measurements["D2"].value, rel=0.05)
 
 
-@pytest.mark.parametrize(
-    "picture", [scan(4, None)[0], np.random.default_rng(0).integers(0, 255, (300, 400))]
-)
+@pytest.mark.parametrize("picture", [scan(4, None)[0], np.random.default_rng(0).integers(0, 255, (300, 400))])
 def test_no_nerve_gives_not_found_and_no_mask(picture):
     findings = analyze(ultrasound(picture))
     assert (findings.status, findings.annotation[findings.view()].masks) == ("needs_review", {})
@@ -109,10 +98,7 @@ def test_an_empty_image_is_refused(value, cause):
 
 def test_a_nerve_cut_by_the_edge_is_never_ok():
     picture, mask = scan(1, 10.0)
-    assert (
-        analyze(ultrasound(picture[:, int(np.nonzero(mask)[1].mean()) - 15 :])).status
-        == "needs_review"
-    )
+    assert analyze(ultrasound(picture[:, int(np.nonzero(mask)[1].mean()) - 15 :])).status == "needs_review"
 
 
 def test_a_click_chooses_between_two_nerves():
@@ -121,9 +107,7 @@ def test_a_click_chooses_between_two_nerves():
     assert analyze(both).status == "needs_review"
     for mask, shift in ((small, 0), (large, left.shape[1])):
         seed = np.argwhere(mask).mean(0)[::-1] + (shift, 0)
-        assert analyze(both, seed=seed).measurements["CSA"].value == pytest.approx(
-            true_area(mask), rel=0.1
-        )
+        assert analyze(both, seed=seed).measurements["CSA"].value == pytest.approx(true_area(mask), rel=0.1)
 
 
 def test_a_forearm_outline_and_the_ratio_are_provisional():
@@ -140,7 +124,7 @@ def test_a_cine_is_steady_and_leaves_out_frames_without_the_nerve():
     frames = [np.roll(picture, 3 * n, 1) * random.normal(1, 0.1, picture.shape) for n in range(10)]
     frames[4] = scan(4, None)[0]
     findings = analyze(ultrasound(frames))
-    frame_numbers, areas = zip(*findings.curve("inlet"), strict=True)
+    frame_numbers, areas = zip(*findings.curves("inlet")["CSA"].items(), strict=True)
     assert 4 not in frame_numbers
     assert np.ptp(areas) < 0.04 * true_area(mask)
     found = findings.measurements
@@ -161,8 +145,6 @@ def test_a_sweep_asks_for_the_inlet_frame_and_reports_it():
 
 def test_real_wrists_are_outlined_and_real_muscle_is_not(data):
     groups = dataset.trials(data, "test")
-    wrists, muscle = (
-        [run_trial(EXAM, t, {})[1] for t in list(groups[g])[::3]] for g in ("wrists", "muscle")
-    )
+    wrists, muscle = ([run_trial(EXAM, t, {})[1] for t in list(groups[g])[::3]] for g in ("wrists", "muscle"))
     assert np.median([row["dice/median_nerve"] for row in wrists]) > 0.89
     assert not any(row["ok"] for row in muscle)

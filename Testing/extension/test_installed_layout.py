@@ -44,27 +44,13 @@ def installed(tmp_path_factory):
 
 
 def load(folder, base_classes="", blocked="torch safetensors tqdm"):
-    command = [
-        sys.executable,
-        "-I",
-        "-c",
-        LOAD,
-        folder,
-        ROOT / "Testing",
-        base_classes,
-        blocked,
-        *MODULES,
-    ]
+    command = [sys.executable, "-I", "-c", LOAD, folder, ROOT / "Testing", base_classes, blocked, *MODULES]
     return subprocess.check_output(command, text=True, cwd=folder).split()
 
 
 def test_cmake_lists_every_file():
     folder = ROOT / "RadSegModules"
-    present = {
-        p.relative_to(folder).as_posix()
-        for p in folder.rglob("*.*")
-        if p.suffix not in (".pyc", ".txt")
-    }
+    present = {p.relative_to(folder).as_posix() for p in folder.rglob("*.*") if p.suffix not in (".pyc", ".txt")}
     assert listed_files() == present
 
 
@@ -77,20 +63,12 @@ def test_each_modules_self_test_passes(installed):
 
 
 def test_each_module_sets_up_on_slicers_own_base_classes(installed, slicer_source):
-    assert (
-        load(installed, slicer_source / "Base/Python/slicer/ScriptedLoadableModule.py") == MODULES
-    )
+    assert load(installed, slicer_source / "Base/Python/slicer/ScriptedLoadableModule.py") == MODULES
 
 
 def test_the_headless_script_runs_a_case_and_passes_on_its_status(installed, tmp_path, radseg):
     radseg("sample", "median-nerve", "--out", tmp_path / "in")
-    command = [
-        sys.executable,
-        installed / "Scripts/run_headless.py",
-        "--",
-        "median-nerve",
-        tmp_path / "in",
-    ]
+    command = [sys.executable, installed / "Scripts/run_headless.py", "--", "median-nerve", tmp_path / "in"]
     environment = {**os.environ, "PYTHONPATH": ""}
     assert subprocess.run([*command, "--out", radseg.out], env=environment).returncode == 0
     assert radseg.findings()["status"] == "ok"

@@ -14,15 +14,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_runs_the_main_job(tmp_path, source):
     def pip(*arguments):
-        command = [
-            sys.executable,
-            "-m",
-            "pip",
-            *arguments,
-            "--quiet",
-            "--no-deps",
-            "--no-build-isolation",
-        ]
+        command = [sys.executable, "-m", "pip", *arguments, "--quiet", "--no-deps", "--no-build-isolation"]
         subprocess.run(command, check=True)
 
     if source == "wheel":
@@ -32,9 +24,7 @@ def test_an_installed_copy_runs_the_main_job(tmp_path, source):
     wanted = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
     pip("install", wanted, "--target", site := tmp_path / "site")
     outside = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
-    where = subprocess.check_output(
-        [sys.executable, "-c", "import radseg; print(radseg.__file__)"], **outside
-    )
+    where = subprocess.check_output([sys.executable, "-c", "import radseg; print(radseg.__file__)"], **outside)
     assert where.startswith(bytes(site))
     for call in ("sample median-nerve --out sample", "run median-nerve sample --out results"):
         subprocess.run([sys.executable, "-m", "radseg", *call.split()], check=True, **outside)

@@ -10,9 +10,7 @@ from radseg.geometry.tracing import filled, outer_contour, smooth_outline
 
 def ellipse(long, short, degrees, centre=0j):
     around = np.linspace(0, 2 * np.pi, 720, endpoint=False)
-    points = centre + (long * np.cos(around) + 1j * short * np.sin(around)) * np.exp(
-        1j * np.radians(degrees)
-    )
+    points = centre + (long * np.cos(around) + 1j * short * np.sin(around)) * np.exp(1j * np.radians(degrees))
     return np.column_stack((points.real, points.imag))
 
 
@@ -22,9 +20,7 @@ def diameters(loop):
 
 def test_the_reference_ellipse_has_its_published_size():
     loop = ellipse(3, 1, 30)
-    assert [area(loop), perimeter(loop), *diameters(loop)] == pytest.approx(
-        [9.42, 13.36, 6, 2], abs=0.006
-    )
+    assert [area(loop), perimeter(loop), *diameters(loop)] == pytest.approx([9.42, 13.36, 6, 2], abs=0.006)
 
 
 @given(st.floats(0, 360), st.floats(-500, 500), st.booleans())

@@ -22,9 +22,7 @@ answers = SimpleNamespace(path="", agree=True)
 
 
 class _Dialogs:
-    getOpenFileName = getSaveFileName = getExistingDirectory = staticmethod(
-        lambda *_: str(answers.path)
-    )
+    getOpenFileName = getSaveFileName = getExistingDirectory = staticmethod(lambda *_: str(answers.path))
 
 
 class _Qt(ModuleType):

@@ -62,7 +62,5 @@ def click(widget, *lps_points):
 
 def table_of(widget):
     table = widget.results.table
-    rows = [
-        [table.item(r, c).text() for c in range(table.columnCount)] for r in range(table.rowCount)
-    ]
+    rows = [[table.item(r, c).text() for c in range(table.columnCount)] for r in range(table.rowCount)]
     return {name: cells for name, *cells in rows}

@@ -27,9 +27,7 @@ def test_a_picture_is_turned_as_a_viewer_shows_it(tmp_path):
 
 
 @pytest.mark.parametrize("extension", ["nrrd", "nii.gz"])
-@pytest.mark.parametrize(
-    ("spacing", "scale"), [((0.1, 0.2), (0.1, 0.2)), ((1, 1), None), ((25.4 / 72,) * 2, None)]
-)
+@pytest.mark.parametrize(("spacing", "scale"), [((0.1, 0.2), (0.1, 0.2)), ((1, 1), None), ((25.4 / 72,) * 2, None)])
 def test_a_converted_pictures_spacing_is_no_scale(tmp_path, extension, spacing, scale):
     stored = SimpleITK.GetImageFromArray(RAMP)
     stored.SetSpacing(spacing)
@@ -48,9 +46,7 @@ def test_a_converted_pictures_spacing_is_no_scale(tmp_path, extension, spacing, 
     ids=["non-square", "two scales", "shrunk picture"],
 )
 def test_ultrasound_regions_give_the_scale_only_when_it_is_certain(tmp_path, regions, scale):
-    path = dicom(
-        tmp_path / "a", RAMP, SequenceOfUltrasoundRegions=[region(*one) for one in regions]
-    )
+    path = dicom(tmp_path / "a", RAMP, SequenceOfUltrasoundRegions=[region(*one) for one in regions])
     calibration = read_image([path]).calibration
     assert (calibration and calibration.mm_per_pixel) == (scale and pytest.approx(scale))
 
@@ -58,10 +54,7 @@ def test_ultrasound_regions_give_the_scale_only_when_it_is_certain(tmp_path, reg
 def test_a_corrected_x_ray_scale_wins_and_keeps_its_factor(tmp_path):
     tags = {"Modality": "DX", "PixelSpacing": [0.1, 0.2], "ImagerPixelSpacing": [0.12, 0.24]}
     image = read_image([dicom(tmp_path / "a", RAMP, "MONOCHROME1", **tags)])
-    assert (image.calibration.mm_per_pixel, image.calibration.plane) == (
-        (0.2, 0.1),
-        "patient_calibrated",
-    )
+    assert (image.calibration.mm_per_pixel, image.calibration.plane) == ((0.2, 0.1), "patient_calibrated")
     assert image.calibration.magnification == pytest.approx(1.2)
     assert np.array_equal(image.planes[0], 255 - RAMP)
 
@@ -84,9 +77,7 @@ def test_tilted_and_uneven_slices_keep_their_true_positions(tmp_path):
         )
     image = only_source(tmp_path).read()
     for k in range(image.pixels.shape[1]):
-        assert image.pixels[0, k, 20, 30] == pytest.approx(
-            value_at(image.to_lps((30, 20, k))), abs=2
-        )
+        assert image.pixels[0, k, 20, 30] == pytest.approx(value_at(image.to_lps((30, 20, k))), abs=2)
 
 
 @pytest.mark.parametrize("kind", ["png", "dcm", "nrrd"])

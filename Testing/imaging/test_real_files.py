@@ -19,11 +19,7 @@ def expected(data):
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_each_file_reads_as_expected(data, expected, folder):
-    cases = {
-        name: right
-        for name, right in expected.items()
-        if name.startswith(folder) and name not in RESAMPLED
-    }
+    cases = {name: right for name, right in expected.items() if name.startswith(folder) and name not in RESAMPLED}
     assert cases
     for name, right in cases.items():
         source = only_source(data / "files" / name)
@@ -42,23 +38,17 @@ def check(name, image, right):
     elif right["mm_per_pixel"] is None:
         assert image.calibration is None, name
     else:
-        assert image.calibration.mm_per_pixel == pytest.approx(right["mm_per_pixel"], rel=1e-4), (
-            name
-        )
+        assert image.calibration.mm_per_pixel == pytest.approx(right["mm_per_pixel"], rel=1e-4), name
         assert image.calibration.plane == right.get("scale_plane", "patient"), name
     if "shown_bright_xy" in right and right["slices"] == 1:
-        bright, dark = (
-            image.planes[0][tuple(right[f"shown_{k}_xy"][::-1])] for k in ("bright", "dark")
-        )
+        bright, dark = (image.planes[0][tuple(right[f"shown_{k}_xy"][::-1])] for k in ("bright", "dark"))
         assert bright > dark, name
     if "probe" in right and right["polarity"] == "min_is_black":
         for probe in np.atleast_1d(right["probe"]):
             x, y = probe["xy"]
             assert np.abs(image.planes[:, y, x] - probe["rescaled"]).min() <= 2, name
     if right.get("last_slice_lps"):
-        assert image.to_lps((0, 0, right["slices"] - 1)) == pytest.approx(
-            right["last_slice_lps"], abs=0.02
-        ), name
+        assert image.to_lps((0, 0, right["slices"] - 1)) == pytest.approx(right["last_slice_lps"], abs=0.02), name
     if right.get("brightest_voxel_lps"):
         index = np.unravel_index(image.pixels.argmax(), image.pixels.shape)[:0:-1]
         assert image.to_lps(index) == pytest.approx(right["brightest_voxel_lps"], abs=0.01), name
@@ -84,9 +74,7 @@ def test_scanners_ultrasound_scales_match_their_own_callipers(data):
         image = only_source(folder / name).read()
         scale = right["mm_per_pixel_xy"]
         assert image.planes.shape == (right["frames"], right["rows"], right["columns"])
-        assert (image.calibration and image.calibration.mm_per_pixel) == (
-            scale and pytest.approx(scale)
-        )
+        assert (image.calibration and image.calibration.mm_per_pixel) == (scale and pytest.approx(scale))
         if check := right.get("calliper_check"):
             ends = image.to_plane(image.to_lps([(*check[f"p{n}_xy"], 0) for n in (0, 1)]))
             assert np.linalg.norm(ends[0] - ends[1]) == pytest.approx(check["printed_mm"], rel=0.01)

@@ -16,9 +16,7 @@ from radseg.inference.worker import Worker
 CASE = Case("a", {"inlet": ultrasound(scan(1, 10.0)[0])})
 
 
-@pytest.mark.parametrize(
-    ("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
-)
+@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")])
 def test_the_best_device_is_chosen(monkeypatch, cuda, mps, chosen):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
@@ -26,8 +24,7 @@ def test_the_best_device_is_chosen(monkeypatch, cuda, mps, chosen):
 
 
 @pytest.mark.parametrize(
-    "error",
-    [torch.cuda.OutOfMemoryError("CUDA out of memory."), RuntimeError("MPS backend out of memory")],
+    "error", [torch.cuda.OutOfMemoryError("CUDA out of memory."), RuntimeError("MPS backend out of memory")]
 )
 def test_a_full_gpu_falls_back_to_the_cpu_and_says_so(error):
     failures = [error]

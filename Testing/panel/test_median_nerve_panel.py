@@ -34,10 +34,7 @@ def test_run_fills_the_table_and_it_follows_every_edit(analysed):
     assert "0.08 mm per pixel" in analysed.scale.source.text
     before = number(analysed, "D1")
     drag(case.nodes.landmarks, "D1_end", (1, 0, 0))
-    assert (number(analysed, "D1"), table_of(analysed)["D1"][1]) == (
-        pytest.approx(before + 1, abs=0.11),
-        "edited",
-    )
+    assert (number(analysed, "D1"), table_of(analysed)["D1"][1]) == (pytest.approx(before + 1, abs=0.11), "edited")
     press(analysed.editing.undo)
     assert number(analysed, "D1") == before
     analysed.editing.paint_box.collapsed = False
@@ -80,9 +77,7 @@ def test_a_click_steers_the_model(widget):
 
 
 def test_the_user_picks_the_inlet_frame_of_a_sweep(widget):
-    widget.inputs.select(
-        add_image(ultrasound([scan(1, area)[0] for area in (7.0, 10.0, 16.0)]), "sweep")
-    )
+    widget.inputs.select(add_image(ultrasound([scan(1, area)[0] for area in (7.0, 10.0, 16.0)]), "sweep"))
     run(widget)
     assert widget.results.status.text == "Needs review"
     widget.results.frames.frame.value = 2
@@ -93,9 +88,7 @@ def test_the_user_picks_the_inlet_frame_of_a_sweep(widget):
 
 
 def test_a_forearm_image_is_provisional_until_confirmed(analysed):
-    analysed.inputs.others["forearm"].setCurrentNode(
-        add_image(ultrasound(scan(5, 7.0, forearm=True)[0]), "f")
-    )
+    analysed.inputs.others["forearm"].setCurrentNode(add_image(ultrasound(scan(5, 7.0, forearm=True)[0]), "f"))
     run(analysed)
     assert "provisional" in table_of(analysed)["Wrist to forearm ratio"][1]
     analysed.results.frames.role.currentIndex = 1

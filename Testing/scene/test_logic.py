@@ -33,13 +33,7 @@ def value(case, name):
 
 def erase_left_half(case):
     half = np.arange(NERVE.shape[1]) < np.nonzero(NERVE)[1].mean()
-    paint(
-        case.nodes.segmentation,
-        case.volume(),
-        "median_nerve",
-        np.broadcast_to(half, NERVE.shape)[None],
-        erase=True,
-    )
+    paint(case.nodes.segmentation, case.volume(), "median_nerve", np.broadcast_to(half, NERVE.shape)[None], erase=True)
 
 
 def as_slicer_loads(mrml, path, spacing):
@@ -52,12 +46,8 @@ def as_slicer_loads(mrml, path, spacing):
 
 
 def test_a_run_puts_the_nerve_its_diameters_and_its_numbers_into_the_scene(case, mrml):
-    assert value(case, "CSA") == pytest.approx(
-        radseg.analyze(ultrasound(PICTURE), EXAM.name).measurements["CSA"].value
-    )
-    assert voxel_count(case.nodes.segmentation, "median_nerve") * 0.08**2 == pytest.approx(
-        value(case, "CSA"), rel=0.02
-    )
+    assert value(case, "CSA") == pytest.approx(radseg.analyze(ultrasound(PICTURE), EXAM.name).measurements["CSA"].value)
+    assert voxel_count(case.nodes.segmentation, "median_nerve") * 0.08**2 == pytest.approx(value(case, "CSA"), rel=0.02)
     line = case.nodes.drawing("D1")
     assert line.GetLineLengthWorld() == pytest.approx(value(case, "D1"))
     assert line.GetName() == f"D1 {value(case, 'D1'):.1f} mm"
@@ -77,9 +67,7 @@ def test_painting_changes_the_numbers_and_survives_a_new_run(case, logic):
     assert case.findings.measurements["CSA"].edited
     case.restore("median_nerve")
     assert value(case, "CSA") == pytest.approx(before)
-    assert voxel_count(case.nodes.segmentation, "median_nerve") * 0.08**2 == pytest.approx(
-        before, rel=0.02
-    )
+    assert voxel_count(case.nodes.segmentation, "median_nerve") * 0.08**2 == pytest.approx(before, rel=0.02)
 
 
 def test_a_hole_is_taken_off_the_area(case):
@@ -95,9 +83,7 @@ def test_a_dragged_line_end_moves_its_landmark_and_is_undone_in_one_step(case):
     drag(case.nodes.drawing("D1"), "D1_end", (1, 0, 0))
     assert value(case, "D1") == pytest.approx(before + 1, abs=0.05)
     assert case.findings.to_json()["landmarks"]["D1_end"]["placed_by"] == "user"
-    assert case.nodes.landmarks.GetNthControlPointPosition(1) == case.nodes.drawing(
-        "D1"
-    ).GetNthControlPointPosition(1)
+    assert case.nodes.landmarks.GetNthControlPointPosition(1) == case.nodes.drawing("D1").GetNthControlPointPosition(1)
     case.undo()
     assert (value(case, "D1"), case.can_undo) == (before, False)
 
@@ -136,11 +122,7 @@ def test_a_print_size_is_no_scale_and_two_clicks_leave_the_volume_alone(logic, m
 
 
 def test_the_scale_of_a_plainly_loaded_dicom_comes_from_its_tags(logic, mrml, tmp_path):
-    path = dicom(
-        tmp_path / "a.dcm",
-        PICTURE,
-        SequenceOfUltrasoundRegions=[region((0, 0, 479, 319), (0.008, 0.008))],
-    )
+    path = dicom(tmp_path / "a.dcm", PICTURE, SequenceOfUltrasoundRegions=[region((0, 0, 479, 319), (0.008, 0.008))])
     in_slicer = logic.run(as_slicer_loads(mrml, path, 1)).measurements
     for name, found in radseg.analyze(path, EXAM.name).measurements.items():
         assert in_slicer[name].value == pytest.approx(found.value)
@@ -151,9 +133,7 @@ def test_a_colour_volume_under_a_transform_gives_the_same_numbers(case, logic, m
     slicer.util.updateVolumeFromArray(volume, np.stack([PICTURE] * 3, -1)[None])
     moved = mrml.AddNewNodeByClass("vtkMRMLLinearTransformNode")
     volume.SetAndObserveTransformNodeID(moved.GetID())
-    assert logic.run(volume, mm_per_pixel=0.08).measurements["CSA"].value == pytest.approx(
-        value(case, "CSA")
-    )
+    assert logic.run(volume, mm_per_pixel=0.08).measurements["CSA"].value == pytest.approx(value(case, "CSA"))
     assert logic.case_of(volume).nodes.segmentation.GetParentTransformNode() is moved
 
 
@@ -165,20 +145,15 @@ def test_the_outline_follows_a_cine_and_an_edit_stays_in_its_frame(logic):
     for frame in range(3):
         browser.SetSelectedItemNumber(frame)
         counts.append(voxel_count(case.nodes.segmentation, "median_nerve") * 0.08**2)
-    assert counts == pytest.approx([area for _, area in case.findings.curve("inlet")], rel=0.02)
+    assert counts == pytest.approx(list(case.findings.curves("inlet")["CSA"].values()), rel=0.02)
     erase_left_half(case)
     assert list(case.findings.edits.sheets) == [View("inlet", 2)]
     assert case.nodes.chart.GetPlotSeriesNode().GetTableNode().GetNumberOfRows() == 3
 
 
 def test_confirming_a_forearm_outline_ends_the_review(case, logic):
-    logic.run(
-        case.volume(), forearm=add_image(ultrasound(scan(5, 7.0, forearm=True)[0]), "forearm")
-    )
+    logic.run(case.volume(), forearm=add_image(ultrasound(scan(5, 7.0, forearm=True)[0]), "forearm"))
     assert case.findings.status == "needs_review"
     case.show(View("forearm"))
     case.confirm()
-    assert (
-        case.findings.status,
-        case.findings.measurements["wrist_to_forearm_ratio"].provisional,
-    ) == ("ok", False)
+    assert (case.findings.status, case.findings.measurements["wrist_to_forearm_ratio"].provisional) == ("ok", False)

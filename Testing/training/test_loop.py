@@ -17,9 +17,7 @@ SHORT, CPU = replace(RECIPE, steps=4, batch_size=2), torch.device("cpu")
 @pytest.fixture(scope="module")
 def pack():
     arrays = [dict(zip(("picture", "mask"), scan(seed, 10.0), strict=True)) for seed in (1, 2)]
-    return Pack(
-        "median-nerve", [Example(one, {"kind": "wrist", "at_wrist": True}) for one in arrays]
-    )
+    return Pack("median-nerve", [Example(one, {"kind": "wrist", "at_wrist": True}) for one in arrays])
 
 
 def test_a_resumed_training_equals_an_unbroken_one_and_a_seed_matters(pack, tmp_path):
@@ -41,9 +39,7 @@ def test_a_resumed_training_equals_an_unbroken_one_and_a_seed_matters(pack, tmp_
 
 def test_training_needs_only_the_pack_and_gives_a_model_that_runs(pack, tmp_path):
     pack.save(tmp_path / "pack.npz")
-    bare = (
-        "import sys; sys.modules.update(SimpleITK=None, pydicom=None, slicer=None, vtkmodules=None)"
-    )
+    bare = "import sys; sys.modules.update(SimpleITK=None, pydicom=None, slicer=None, vtkmodules=None)"
     call = [
         "train",
         "median-nerve",

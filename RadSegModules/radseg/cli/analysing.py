@@ -26,14 +26,10 @@ def run(call: Namespace) -> int:
         if not path.exists():
             raise RadSegError(f"{path} does not exist.")
     others = {role: only_source(Path(file)) for role, file in call.others}
-    sources = _sources(call.inputs, others.values())
+    sources = _sources(exam, call.inputs, others.values())
     if others and len(sources) > 1:
-        raise RadSegError(
-            "--with adds an image to one case. For several cases, give roles in --cases."
-        )
-    cases = plan_cases(
-        exam, sources, _known(exam, call) | others, call.cases, results.names_in_use()
-    )
+        raise RadSegError("--with adds an image to one case. For several cases, give roles in --cases.")
+    cases = plan_cases(exam, sources, _known(exam, call) | others, call.cases, results.names_in_use())
     results.add_sources(cases)
     outcomes = run_cases(exam.name, cases, results.path, jobs=call.jobs, with_scene=call.scene)
     return _report(outcomes, len(cases), results)
@@ -50,12 +46,16 @@ def measure(call: Namespace) -> int:
     return _report(outcomes, len(cases), results)
 
 
-def _sources(inputs: list[Path], others: Collection[Source]) -> list[Source]:
-    """Earlier results that lie among the inputs are not inputs."""
+def _sources(exam: Exam, inputs: list[Path], others: Collection[Source]) -> list[Source]:
+    """Earlier results among the inputs are not inputs. Nor are an export's other series, beside one that suits."""
     survey = find_sources(inputs, leave_out=lambda path: (path.parent / FINDINGS).exists())
+    sources, named = [source for source in survey.sources if source not in others], {path.resolve() for path in inputs}
+    unsuited = [one for one in sources if not exam.suits(one.modality) and not named & set(one.paths)]
+    if len(unsuited) < len(sources):
+        survey.skipped |= {one.paths[0]: f"It is {one.modality}." for one in unsuited}
+        sources = [source for source in sources if source.paths[0] not in survey.skipped]
     for path, reason in survey.skipped.items():
         print(f"Skipped {path}: {reason}", file=sys.stderr)
-    sources = [source for source in survey.sources if source not in others]
     if not sources:
         raise RadSegError(f"No image was found in {', '.join(map(str, inputs))}.")
     return sources
@@ -63,9 +63,7 @@ def _sources(inputs: list[Path], others: Collection[Source]) -> list[Source]:
 
 def _known(exam: Exam, call: Namespace) -> dict[str, Any]:
     """What the call says of every case. A wrong model or device is a wrong call, not a refusal."""
-    known = {
-        name: getattr(call, name) for name in ("mm_per_pixel", "age", "method", "model", "device")
-    }
+    known = {name: getattr(call, name) for name in ("mm_per_pixel", "age", "method", "model", "device")}
     known = {name: value for name, value in known.items() if value is not None} | dict(call.options)
     for role, _ in call.others:
         if role not in exam.roles:

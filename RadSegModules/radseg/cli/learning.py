@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -9,27 +10,31 @@ from radseg.errors import RadSegError
 from radseg.exams.catalogue import find_exam
 from radseg.export.tables import write_table
 from radseg.inference.device import choose_device
-from radseg.inference.model import load_model
+from radseg.inference.model import bundled_model, load_model
 from radseg.training.evaluation import run_trial, summary
 from radseg.training.loop import Training
 from radseg.training.pack import Pack, imagenet_encoder
 
 
 def prepare(call: Namespace) -> int:
-    examples = list(find_exam(call.exam).part("dataset").examples(call.data))
+    examples = list(find_exam(call.exam).part("dataset").examples(call.data, call.teacher))
     Pack(call.exam, examples, {} if call.no_pretrained else imagenet_encoder()).save(call.out)
     print(f"Wrote {len(examples)} examples to {call.out}")
     return 0
 
 
 def train(call: Namespace) -> int:
-    pack, recipe = Pack.load(call.data), find_exam(call.exam).part("recipe").RECIPE
+    pack, recipes = Pack.load(call.data), find_exam(call.exam).part("recipe").RECIPES
+    recipe = recipes.get(call.architecture or next(iter(recipes)))
+    if recipe is None:
+        raise RadSegError(f"There is no architecture '{call.architecture}'. Use {', '.join(recipes)}.")
     if pack.exam != call.exam:
         raise RadSegError(f"{call.data} is a pack for {pack.exam}, not for {call.exam}.")
     recipe = replace(
-        recipe, steps=call.steps or recipe.steps, batch_size=call.batch_size or recipe.batch_size
+        recipe, **{n: getattr(call, n) for n in ("steps", "batch_size", "learning_rate") if getattr(call, n)}
     )
-    Training(recipe, pack, choose_device(call.device), call.seed).run(call.out)
+    start = bundled_model(recipe.model or call.exam) if call.start == "bundled" else call.start and Path(call.start)
+    Training(recipe, pack, choose_device(call.device), call.seed, start).run(call.out)
     print(f"Wrote {call.out}")
     return 0
 

@@ -29,30 +29,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "radseg", description="Outlines, landmarks and measurements. Research software."
-    )
+    parser = argparse.ArgumentParser("radseg", description="Outlines, landmarks and measurements. Research software.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(
-        name: str, module: str, summary: str, *, exam: bool = True
-    ) -> argparse.ArgumentParser:
+    def command(name: str, module: str, summary: str, *, exam: bool = True) -> argparse.ArgumentParser:
         one = commands.add_parser(name, help=summary, description=summary)
         one.set_defaults(module=module)
         if exam:
-            one.add_argument(
-                "exam", choices=exam_names(), metavar="EXAM", help="one of %(choices)s"
-            )
+            one.add_argument("exam", choices=exam_names(), metavar="EXAM", help="one of %(choices)s")
         return one
 
     run = command("run", "analysing", "analyse images")
     run.add_argument(
-        "inputs",
-        nargs="+",
-        type=Path,
-        metavar="INPUT",
-        help="a file, a DICOM folder, or a folder of cases",
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="a file, a DICOM folder, or a folder of cases"
     )
     _add_out(run, "DIR", "the results folder")
     run.add_argument("--mm-per-pixel", metavar="X", help="the scale, for images that have none")
@@ -75,53 +65,43 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME=VALUE",
         help="any other option, such as seed=210,64",
     )
-    run.add_argument(
-        "--cases", type=Path, metavar="TABLE", help="a CSV table of options for each case"
-    )
+    run.add_argument("--cases", type=Path, metavar="TABLE", help="a CSV table of options for each case")
     run.add_argument("--method", metavar="NAME", help="how to detect; the default is the network")
     _add_model(run)
     run.add_argument("--jobs", type=_positive, default=1, metavar="N", help="cases at a time")
     run.add_argument("--scene", action="store_true", help="also save each case as a Slicer scene")
 
     measure = command("measure", "analysing", "measure anew after files were edited", exam=False)
-    measure.add_argument(
-        "folder", type=Path, metavar="DIR", help="a results folder, or one case in it"
-    )
+    measure.add_argument("folder", type=Path, metavar="DIR", help="a results folder, or one case in it")
+
+    inspect = command("inspect", "inspecting", "say what the inputs hold", exam=False)
+    inspect.add_argument("inputs", nargs="+", type=Path, metavar="INPUT")
 
     _add_out(command("sample", "sampling", "write a synthetic example"), "DIR", "where to put it")
 
     prepare = command("prepare", "learning", "turn labelled data into a pack to train on")
-    prepare.add_argument(
-        "--data", type=Path, required=True, metavar="DIR", help="the labelled data"
-    )
+    prepare.add_argument("--data", type=Path, required=True, metavar="DIR", help="the labelled data")
     _add_out(prepare, "PACK", "the .npz file")
-    prepare.add_argument(
-        "--no-pretrained", action="store_true", help="do not download the ImageNet encoder"
-    )
+    prepare.add_argument("--no-pretrained", action="store_true", help="do not download the ImageNet encoder")
+
+    prepare.add_argument("--teacher", type=Path, metavar="FILE", help="a model that labels the data that has no labels")
 
     train = command("train", "learning", "train a model, or go on with an interrupted training")
-    train.add_argument(
-        "--data", type=Path, required=True, metavar="PACK", help="from `radseg prepare`"
-    )
+    train.add_argument("--data", type=Path, required=True, metavar="PACK", help="from `radseg prepare`")
     _add_out(train, "FILE", "the .safetensors file")
-    train.add_argument(
-        "--steps", type=_positive, metavar="N", help="default: as for the bundled model"
-    )
-    train.add_argument(
-        "--batch-size", type=_positive, metavar="N", help="default: as for the bundled model"
-    )
+    train.add_argument("--steps", type=_positive, metavar="N", help="default: as for the bundled model")
+    train.add_argument("--batch-size", type=_positive, metavar="N", help="default: as for the bundled model")
+    train.add_argument("--architecture", metavar="NAME", help="default: the bundled model's")
+    train.add_argument("--from", dest="start", metavar="MODEL", help="go on from a model file, or from 'bundled'")
+    train.add_argument("--learning-rate", type=float, metavar="X", help="default: as for the bundled model")
     train.add_argument("--seed", type=int, default=0, metavar="N")
     _add_device(train)
 
     evaluate = command("evaluate", "learning", "score a model on labelled data")
-    evaluate.add_argument(
-        "--data", type=Path, required=True, metavar="DIR", help="the labelled data"
-    )
+    evaluate.add_argument("--data", type=Path, required=True, metavar="DIR", help="the labelled data")
     evaluate.add_argument("--split", choices=("train", "validation", "test"), default="test")
     evaluate.add_argument("--only", action="append", metavar="GROUP", help="one group of trials")
-    evaluate.add_argument(
-        "--out", type=Path, metavar="DIR", help="for each case's scores and overlay"
-    )
+    evaluate.add_argument("--out", type=Path, metavar="DIR", help="for each case's scores and overlay")
     _add_model(evaluate)
     return parser
 

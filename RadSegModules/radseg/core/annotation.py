@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, TypeVar
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from radseg.imaging.grid import shifted, transform
+from radseg.imaging.grid import corners_of, regridded, shifted, transform
 
 
 class View(NamedTuple):
@@ -62,29 +63,27 @@ class Mask(Mark):
         start = to_other[:3, 3].round().astype(int)
         if np.allclose(to_other, shifted(np.eye(4), start), atol=1e-3):
             return start, self.voxels
-        corners = np.array(list(np.ndindex(2, 2, 2))) * self.voxels.shape[::-1] - 0.5
-        reach = transform(to_other, corners)
+        reach = transform(to_other, corners_of(self.voxels.shape))
         start = np.floor(reach.min(0)).astype(int)
         shape = (np.ceil(reach.max(0)).astype(int) - start + 1)[::-1]
         return start, self.on_grid(shifted(index_to_lps, start), tuple(shape))
 
     def on_grid(self, index_to_lps: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """The nearest voxel's value for each voxel of another [k, j, i] grid."""
-        from scipy import ndimage
-
-        to_own = np.linalg.inv(self.index_to_lps) @ index_to_lps
-        corners = np.array(list(np.ndindex(2, 2, 2))) * self.voxels.shape[::-1] - 0.5
-        reach = transform(np.linalg.inv(to_own), corners)
+        reach = transform(np.linalg.inv(index_to_lps) @ self.index_to_lps, corners_of(self.voxels.shape))
         low = np.clip(np.floor(reach.min(0)), 0, shape[::-1]).astype(int)
         high = np.clip(np.ceil(reach.max(0)) + 1, 0, shape[::-1]).astype(int)
         result = np.zeros(shape, bool)
         part = result[low[2] : high[2], low[1] : high[1], low[0] : high[0]]
         if part.size:
-            to_own = shifted(to_own, low)[2::-1]
-            part[...] = ndimage.affine_transform(
-                self.voxels, to_own[:, 2::-1], to_own[:, 3], part.shape, None, 0, "grid-constant"
+            part[...] = regridded(
+                self.voxels, self.index_to_lps, shifted(index_to_lps, low), part.shape, 0, "grid-constant"
             )
         return result
+
+    @cached_property
+    def volume(self) -> float:
+        return float(np.count_nonzero(self.voxels) * abs(np.linalg.det(self.index_to_lps)))
 
     def covers_the_same_as(self, other: "Mask") -> bool:
         """Compared on this mask's grid."""
@@ -119,9 +118,7 @@ class Sheet:
         def others(marks: Mapping[str, M]) -> dict[str, M]:
             return {other: mark for other, mark in marks.items() if other != name}
 
-        return Sheet(
-            others(self.points), others(self.contours), others(self.masks), self.removed - {name}
-        )
+        return Sheet(others(self.points), others(self.contours), others(self.masks), self.removed - {name})
 
     def under(self, edits: "Sheet") -> "Sheet":
         points = {name: p for name, p in self.points.items() if name not in edits.removed}
@@ -149,6 +146,7 @@ class Annotation:
     concerns: tuple[str, ...] = ()  # About the image as a whole. Each asks for a review.
     notes: tuple[str, ...] = ()
     model: str | None = None  # The fingerprint of the weights.
+    facts: Mapping[str, Any] = field(default_factory=dict)  # What else `measure` needs, as JSON.
 
     def __getitem__(self, view: View) -> Sheet:
         return self.sheets.get(view, _EMPTY)

@@ -20,7 +20,7 @@ def annotation_to_json(annotation: Annotation) -> dict[str, Any]:
                 for name, point in sheet.points.items()
             },
             "contours": {
-                name: {**_origin(contour), "loops": [_packed(loop) for loop in contour.loops]}
+                name: {**_origin(contour), "loops": [packed(loop) for loop in contour.loops]}
                 for name, contour in sheet.contours.items()
             },
             "masks": {name: _mask_to_json(mask) for name, mask in sheet.masks.items()},
@@ -33,6 +33,7 @@ def annotation_to_json(annotation: Annotation) -> dict[str, Any]:
         "concerns": list(annotation.concerns),
         "notes": list(annotation.notes),
         "model": annotation.model,
+        "facts": dict(annotation.facts),
     }
 
 
@@ -46,7 +47,7 @@ def annotation_from_json(stored: dict[str, Any]) -> Annotation:
         )
         for sheet in stored["sheets"]
     }
-    return Annotation(sheets, tuple(stored["concerns"]), tuple(stored["notes"]), stored["model"])
+    return Annotation(sheets, tuple(stored["concerns"]), tuple(stored["notes"]), stored["model"], stored["facts"])
 
 
 def _origin(mark: Mark) -> dict[str, Any]:
@@ -58,22 +59,22 @@ def _mask_to_json(mask: Mask) -> dict[str, Any]:
         **_origin(mask),
         "shape": list(mask.voxels.shape),
         "index_to_lps": mask.index_to_lps.tolist(),
-        "bits": _packed(np.packbits(mask.voxels)),
+        "bits": packed(np.packbits(mask.voxels)),
     }
 
 
 def _mask_from_json(shape: list[int], index_to_lps: Any, bits: str, **origin: Any) -> Mask:
-    voxels = np.unpackbits(_unpacked(bits, "u1"), count=math.prod(shape))
+    voxels = np.unpackbits(unpacked(bits, "u1"), count=math.prod(shape))
     return Mask(voxels.reshape(shape).astype(bool), np.array(index_to_lps), **origin)
 
 
 def _contour_from_json(loops: list[str], **origin: Any) -> Contour:
-    return Contour(tuple(_unpacked(loop, "<f8").reshape(-1, 3) for loop in loops), **origin)
+    return Contour(tuple(unpacked(loop, "<f8").reshape(-1, 3) for loop in loops), **origin)
 
 
-def _packed(array: np.ndarray) -> str:
+def packed(array: np.ndarray) -> str:
     return base64.b64encode(zlib.compress(array.tobytes())).decode()
 
 
-def _unpacked(text: str, dtype: str) -> np.ndarray:
+def unpacked(text: str, dtype: str) -> np.ndarray:
     return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype)

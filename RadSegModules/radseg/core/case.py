@@ -50,10 +50,7 @@ class Case:
 
     def with_pixels(self, pixels: Mapping[str, np.ndarray]) -> "Case":
         """Give stored images their pixels back."""
-        return replace(
-            self,
-            given={r: replace(i, pixels=pixels.get(r, i.pixels)) for r, i in self.given.items()},
-        )
+        return replace(self, given={r: replace(i, pixels=pixels.get(r, i.pixels)) for r, i in self.given.items()})
 
     def to_json(self) -> dict[str, Any]:
         """Without the pixels, and without the path of a model on this machine."""

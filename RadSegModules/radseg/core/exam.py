@@ -1,19 +1,20 @@
 """An exam: one clinical question, as one value."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from radseg.core.annotation import Annotation
+from radseg.core.annotation import Annotation, Sheet
 from radseg.core.case import Case
 from radseg.core.measurement import Assessment
 from radseg.core.options import COMMON_OPTIONS, Option, choice, read_options
 from radseg.errors import RadSegError
+from radseg.imaging.image import Image
 
 _SMALLEST_SIDE = 32
 _UNSPECIFIC_MODALITIES = (None, "OT", "SC", "XC")
@@ -24,6 +25,21 @@ class Structure:
     colour: tuple[float, float, float]
     snomed: str
     meaning: str
+
+
+class Cut(NamedTuple):
+    """One plane for a picture to show."""
+
+    caption: str
+    image: Image
+
+
+def _the_plane(image: Image, _sheet: Sheet, frame: int) -> Iterable[Cut]:
+    return [Cut(f"frame {frame}" if image.pixels.size > image.pixels[0, 0].size else "", image.plane(frame))]
+
+
+def _the_images_grid(image: Image, _detected: Sheet) -> tuple[np.ndarray, tuple[int, ...]]:
+    return image.index_to_lps, image.pixels.shape[1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +63,9 @@ class Exam:
     model: str | None = None  # The exam whose weights it uses, if not its own.
     flat: bool = True  # Whether it is read on one slice.
     to_place: tuple[str, ...] = ()  # The landmarks that manual mode asks for, in order.
-    curve: str | None = None  # The measurement that is plotted over the frames.
+    segment_grid: Callable[[Image, Sheet], tuple[np.ndarray, tuple[int, ...]]] = _the_images_grid
+    cuts: Callable[[Image, Sheet, int], Iterable[Cut]] = _the_plane
+    whole_study: bool = False  # Whether a study's series are one case, and are confirmed together.
 
     @cached_property
     def options(self) -> tuple[Option, ...]:
@@ -82,9 +100,7 @@ class Exam:
         try:
             detect: Callable[[Case], Annotation] = self.part("detect").detect
         except ModuleNotFoundError as error:
-            raise RadSegError(
-                f"The model needs the Python package '{error.name}', which is not installed."
-            ) from error
+            raise RadSegError(f"The model needs the Python package '{error.name}', which is not installed.") from error
         return detect(case)
 
     def suits(self, modality: str | None) -> bool:
@@ -95,10 +111,8 @@ class Exam:
             subject = "The image" if role == case.role else f"The {role} image"
             if not self.suits(image.header.modality):
                 needed = " or ".join(self.modalities)
-                raise RadSegError(
-                    f"{subject} is {image.header.modality}; this exam needs {needed}."
-                )
-            if min(image.pixels.shape[2:]) < _SMALLEST_SIDE:
+                raise RadSegError(f"{subject} is {image.header.modality}; this exam needs {needed}.")
+            if sorted(image.pixels.shape[1:])[1] < _SMALLEST_SIDE:
                 raise RadSegError(f"{subject} is under {_SMALLEST_SIDE} pixels wide or high.")
             darkest, brightest = image.pixels.min(), image.pixels.max()
             if not np.isfinite((darkest, brightest)).all():

@@ -11,7 +11,7 @@ from radseg.core.annotation import Annotation, Point, View
 from radseg.core.annotation_json import annotation_from_json, annotation_to_json
 from radseg.core.case import Case
 from radseg.core.exam import Exam
-from radseg.core.measurement import Assessment, Measurement, Reading
+from radseg.core.measurement import Assessment, Curves, Measurement, Reading
 from radseg.errors import RadSegError
 
 FORMAT = 1
@@ -61,14 +61,12 @@ class Findings:
 
     def landmarks(self, view: View | None = None) -> dict[str, Point]:
         view = view or self.view()
-        return {**self.reading(view).landmarks, **self.annotation[view].points}
+        derived = self.reading(view).landmarks
+        # The order must hold while a point is dragged, since Slicer knows it by its number.
+        return {**derived, **{n: p for n, p in self.annotation[view].points.items() if n not in derived}}
 
-    def curve(self, role: str) -> list[tuple[int, float]]:
-        """The exam's plotted measurement in each frame that has it; nothing for a still."""
-        views = [view for view in self.assessment.readings if view.role == role]
-        found = {v.frame: self.reading(v).measurements.get(self.exam.curve or "") for v in views}
-        values = [(frame, m.value) for frame, m in found.items() if m and m.value is not None]
-        return values if len(views) > 1 else []
+    def curves(self, role: str) -> Curves:
+        return self.assessment.curves.get(role, {})
 
     def with_pixels(self, pixels: Mapping[str, np.ndarray]) -> "Findings":
         return replace(self, case=self.case.with_pixels(pixels))
@@ -80,9 +78,7 @@ class Findings:
     def from_state(cls, exam: Exam, state: Mapping[str, Any]) -> "Findings":
         """The inverse of `STATE`. The images are black, since no pixels are stored."""
         case = Case.from_json(state["case"])
-        return cls(
-            exam, case, *(annotation_from_json(state[part]) for part in ("detected", "edits"))
-        )
+        return cls(exam, case, *(annotation_from_json(state[part]) for part in ("detected", "edits")))
 
     def to_json(self) -> dict[str, Any]:
         case = self.case
@@ -155,14 +151,7 @@ def check_format(stored_format: int, what: str) -> None:
 
 
 def _head(exam: Exam, case_name: str, status: str, notes: list[str]) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "exam": exam.name,
-        "case": case_name,
-        "status": status,
-        "notes": notes,
-        "use": DISCLAIMER,
-    }
+    return {"format": FORMAT, "exam": exam.name, "case": case_name, "status": status, "notes": notes, "use": DISCLAIMER}
 
 
 def _measurements_json(measurements: Mapping[str, Measurement]) -> dict[str, Any]:

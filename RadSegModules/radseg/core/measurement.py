@@ -1,7 +1,7 @@
 """A measured value, and the cited range that it is compared with."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from radseg.core.annotation import Point, View
 
+Curves = Mapping[str, Mapping[int, float]]  # Each measurement's value in the frames that have one.
 NO_SCALE = "The image has no scale."
 
 
@@ -62,7 +63,7 @@ class Measurement:
     @property
     def text(self) -> str:
         if self.value is None:
-            return "not measurable"
+            return "not assessed" if str(self.reason).startswith("Not assessed") else "not measurable"
         digits = 0 if isinstance(self.value, int) else 1 if self.unit else 2
         unit = {"": "", "deg": "°", "mm2": " mm²", "mm3": " mm³"}.get(self.unit, f" {self.unit}")
         return f"{self.value:.{digits}f}{unit}"
@@ -103,3 +104,22 @@ class Assessment:
     frames: Mapping[str, int]  # The reported frame of each role.
     concerns: tuple[str, ...] = ()  # Each asks for a review.
     notes: tuple[str, ...] = ()
+    curves: Mapping[str, Curves] = field(default_factory=dict)  # By role.
+
+
+class ReadingsOnDemand(Mapping[View, Reading]):
+    """For long loops, of which a drag needs only one frame."""
+
+    def __init__(self, views: Iterable[View], read: Callable[[View], Reading]) -> None:
+        self._views, self._read = dict.fromkeys(views), read
+
+    def __getitem__(self, view: View) -> Reading:
+        if view not in self._views:
+            raise KeyError(view)
+        return self._read(view)
+
+    def __iter__(self) -> Iterator[View]:
+        return iter(self._views)
+
+    def __len__(self) -> int:
+        return len(self._views)

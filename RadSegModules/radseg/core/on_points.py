@@ -21,18 +21,13 @@ class OnPoints:
     def __init__(self, image: Image, points: Mapping[str, Point]) -> None:
         self._image, self._points = image, points
         lps = np.array([point.lps for point in points.values()]).reshape(-1, 3)
-        self.at: dict[str, complex] = dict(
-            zip(points, (image.to_plane(lps) @ (1, 1j)).tolist(), strict=True)
-        )
+        self.at: dict[str, complex] = dict(zip(points, (image.to_plane(lps) @ (1, 1j)).tolist(), strict=True))
         self._k = float(np.median(image.to_index(lps)[:, 2])) if points else 0.0
         self._per_lps = float(image.pixel_size[0] / spacing_of(image.index_to_lps)[0])
 
     def direction(self, pairs: Iterable[tuple[str, str]]) -> complex | None:
         """The sum of the steps to each pair's first landmark from its second, where both are placed."""
-        return (
-            sum(self.at[to] - self.at[of] for to, of in pairs if to in self.at and of in self.at)
-            or None
-        )
+        return sum(self.at[to] - self.at[of] for to, of in pairs if to in self.at and of in self.at) or None
 
     def measure(
         self,
@@ -44,9 +39,7 @@ class OnPoints:
         """`value` and `lines` take the landmarks' places, in the order of `names`."""
         missing = [name.replace("_", " ") for name in names if name not in self.at]
         if missing:
-            return Measurement(
-                None, unit, f"Not found, or out of view: {', '.join(missing)}.", tuple(names)
-            )
+            return Measurement(None, unit, f"Not found, or out of view: {', '.join(missing)}.", tuple(names))
         places, points = [self.at[name] for name in names], [self._points[name] for name in names]
         try:
             result, variance = value(*places), 0.0
@@ -70,9 +63,7 @@ class OnPoints:
         return replace(found, value=None, reason=NO_SCALE) if unscaled else found
 
     def distance(self, first: str, second: str) -> Measurement:
-        return self.measure(
-            (first, second), "mm", lambda a, b: abs(a - b), lambda *_: [(first, second)]
-        )
+        return self.measure((first, second), "mm", lambda a, b: abs(a - b), lambda *_: [(first, second)])
 
     def offset(self, point: str, start: str, end: str, positive: complex | None) -> Measurement:
         """From a landmark to the line through two others. `positive` is anatomy's way of saying which side."""
@@ -82,20 +73,14 @@ class OnPoints:
             along = ((base - first) / (second - first)).real
             return [(point, base), (base if along < 0 else start, base if along > 1 else end)]
 
-        found = self.measure(
-            (point, start, end), "mm", lambda *at: offset(at[0], at[1], at[2], positive or 1), lines
-        )
+        found = self.measure((point, start, end), "mm", lambda *at: offset(at[0], at[1], at[2], positive or 1), lines)
         return self.oriented(found, positive)
 
     @staticmethod
     def oriented(found: Measurement, *directions: complex | None) -> Measurement:
         if found.value is None or all(directions):
             return found
-        return replace(
-            found,
-            value=None,
-            reason="Too few points are placed to tell the patient's front and top.",
-        )
+        return replace(found, value=None, reason="Too few points are placed to tell the patient's front and top.")
 
     def drawing(self, corners: Sequence[Corner]) -> Drawing:
         places = np.array([self.at[one] if isinstance(one, str) else one for one in corners])

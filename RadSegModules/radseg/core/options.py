@@ -51,17 +51,23 @@ def choice(name: str, help_text: str, choices: Iterable[str], **synonyms: str) -
 
 
 def position(name: str, help_text: str) -> Option:
-    def parse(value: Any) -> list[float]:
-        if isinstance(value, str):
-            text = value.strip("()[] ")
-            # Beside spaces or semicolons, a comma between digits is a decimal comma.
-            value = re.split(r",?\s+|\s*;\s*" if re.search(r"[\s;]", text) else ",", text)
-        index = [_between(part, -0.5, math.inf) for part in value]
-        if len(index) not in (2, 3):
-            raise ValueError
-        return [*index, 0.0][:3]
+    expects = "a column and a row, and for a volume a slice"
+    return Option(name, help_text, expects, lambda value: [*_indices(value, 2, 3), 0.0][:3])
 
-    return Option(name, help_text, "a column and a row, and for a volume a slice", parse)
+
+def box_of_indices(name: str, help_text: str) -> Option:
+    expects = "the column, row and slice of two opposite corners"
+    return Option(name, help_text, expects, lambda value: _indices(value, 6))
+
+
+def _indices(value: Any, *counts: int) -> list[float]:
+    if isinstance(value, str):
+        text = value.strip("()[] ")
+        # Beside spaces or semicolons, a comma between digits is a decimal comma.
+        value = re.split(r",?\s+|\s*;\s*" if re.search(r"[\s;]", text) else ",", text)
+    if len(value) not in counts:
+        raise ValueError
+    return [_between(part, -0.5, math.inf) for part in value]
 
 
 def snake_case(text: Any) -> str:
@@ -83,9 +89,7 @@ def _between(value: Any, low: float, high: float) -> float:
     return result
 
 
-MM_PER_PIXEL = number(
-    "mm_per_pixel", "the scale, for images that have none", 0.001, 10, r"mm(\s*/\s*(px|pixel))?"
-)
+MM_PER_PIXEL = number("mm_per_pixel", "the scale, for images that have none", 0.001, 10, r"mm(\s*/\s*(px|pixel))?")
 COMMON_OPTIONS = (
     MM_PER_PIXEL,
     number("age", "the age in years, for files that have none", 0, 130, r"y|yrs?|years?"),

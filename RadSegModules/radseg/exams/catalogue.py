@@ -11,9 +11,7 @@ if TYPE_CHECKING:
 
 
 def exam_names() -> list[str]:
-    return sorted(
-        file.parent.name.replace("_", "-") for file in Path(__file__).parent.glob("*/exam.py")
-    )
+    return sorted(file.parent.name.replace("_", "-") for file in Path(__file__).parent.glob("*/exam.py"))
 
 
 def find_exam(name: str) -> "Exam":

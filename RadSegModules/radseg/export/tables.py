@@ -22,10 +22,7 @@ def measurement_rows(findings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    with (
-        replacing(path) as draft,
-        draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
-    ):
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         writer = csv.DictWriter(file, columns)
         writer.writeheader()
         writer.writerows({key: _as_text(cell) for key, cell in row.items()} for row in rows)
@@ -33,15 +30,9 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 def read_own_table(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        return [
-            {k: cell.removeprefix("'") for k, cell in row.items()} for row in csv.DictReader(file)
-        ]
+        return [{k: cell.removeprefix("'") for k, cell in row.items()} for row in csv.DictReader(file)]
 
 
 def _as_text(cell: Any) -> Any:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return (
-        f"'{cell}"
-        if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-        else cell
-    )
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell

@@ -3,6 +3,7 @@
 from radseg.core.measurement import Measurement
 from radseg.imaging.image import Calibration
 
+CURVE_COLOURS = ((30, 160, 230), (230, 110, 160), (70, 180, 90))
 _PLANES = {
     "detector": ", at the detector",
     "film": ", on the film",

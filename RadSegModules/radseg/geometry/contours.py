@@ -49,3 +49,9 @@ def centroid(loop: np.ndarray) -> np.ndarray:
     here, following = loop - loop[0], np.roll(loop, -1, 0) - loop[0]
     weights = here[:, 0] * following[:, 1] - here[:, 1] * following[:, 0]
     return np.asarray(loop[0] + weights @ (here + following) / (3 * weights.sum()))
+
+
+def solidity(loop: np.ndarray) -> float:
+    from scipy.spatial import ConvexHull
+
+    return float(area(loop) / ConvexHull(loop).volume)

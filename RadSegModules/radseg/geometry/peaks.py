@@ -5,9 +5,7 @@ import numpy as np
 _REACH = 3
 
 
-def peak(
-    heat: np.ndarray, near: np.ndarray | None = None, within: float = 2
-) -> tuple[np.ndarray, float]:
+def peak(heat: np.ndarray, near: np.ndarray | None = None, within: float = 2) -> tuple[np.ndarray, float]:
     """The highest spot, anywhere or `within` some cells of `near`, and its height."""
     size = np.array(heat.shape[::-1])
     low, high = np.zeros(2, int), size
@@ -20,9 +18,7 @@ def peak(
     low, high = np.maximum(top - _REACH, 0), np.minimum(top + _REACH + 1, size)
     weights = (heat[low[1] : high[1], low[0] : high[0]] - 0.2 * height).clip(0) + 1e-12
     rows, columns = np.indices(weights.shape)
-    return low + np.array(
-        ((weights * columns).sum(), (weights * rows).sum())
-    ) / weights.sum(), height
+    return low + np.array(((weights * columns).sum(), (weights * rows).sum())) / weights.sum(), height
 
 
 def all_peaks(heat: np.ndarray, least: float, apart: int = 2) -> np.ndarray:

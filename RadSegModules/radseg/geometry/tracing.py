@@ -24,13 +24,8 @@ def outer_contour(values: np.ndarray, level: float = 0.5) -> np.ndarray:
     joiner.SetMaximumLength(100_000)
     joiner.JoinContiguousSegmentsOn()
     joiner.Update()
-    points, lines = (
-        vtk_to_numpy(joiner.GetOutput().GetPoints().GetData()),
-        joiner.GetOutput().GetLines(),
-    )
-    loops = np.split(
-        vtk_to_numpy(lines.GetConnectivityArray()), vtk_to_numpy(lines.GetOffsetsArray())[1:-1]
-    )
+    points, lines = (vtk_to_numpy(joiner.GetOutput().GetPoints().GetData()), joiner.GetOutput().GetLines())
+    loops = np.split(vtk_to_numpy(lines.GetConnectivityArray()), vtk_to_numpy(lines.GetOffsetsArray())[1:-1])
     return max((points[loop[:-1], :2].astype(float) - 1 for loop in loops), key=area)
 
 
@@ -59,3 +54,13 @@ def filled(loop: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     crossings = np.zeros((rows, columns + 1), bool)
     np.logical_xor.at(crossings, (row, np.ceil(x).clip(0, columns).astype(int)), True)
     return np.logical_xor.accumulate(crossings, axis=1)[:, :-1]
+
+
+def outline_of_map(probability: np.ndarray) -> np.ndarray | None:
+    """The smooth outline of the largest likely region of a coarse map, if it has one."""
+    inside = np.argwhere(probability > 0.5)
+    if len(inside) < 4:
+        return None
+    low, high = np.maximum(inside.min(0) - 2, 0), inside.max(0) + 3
+    finer = ndimage.zoom(probability[low[0] : high[0], low[1] : high[1]], 3, order=2, mode="nearest", grid_mode=True)
+    return (outer_contour(finer) + 0.5) / 3 - 0.5 + low[::-1] if finer.max() > 0.5 else None

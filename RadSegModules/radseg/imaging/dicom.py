@@ -9,13 +9,7 @@ from pydicom import Dataset
 from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
 
 from radseg.errors import RadSegError
-from radseg.imaging.dicom_tags import (
-    calibration_of,
-    frame_group,
-    has_position,
-    header_of,
-    open_dicom,
-)
+from radseg.imaging.dicom_tags import calibration_of, frame_group, has_position, header_of, open_dicom
 from radseg.imaging.image import Image, to_grey
 from radseg.imaging.limits import check_size
 from radseg.imaging.stacking import Slice, stack_slices
@@ -29,9 +23,7 @@ def read_dicom(paths: Sequence[Path]) -> Image:
     calibration, header = calibration_of(first), header_of(first)
     if calibration and has_position(first):
         slices = [
-            _slice(dataset, number, pixels)
-            for dataset in datasets
-            for number, pixels in enumerate(_frames(dataset))
+            _slice(dataset, number, pixels) for dataset in datasets for number, pixels in enumerate(_frames(dataset))
         ]
         pixels, matrix, notes = stack_slices(slices, calibration.mm_per_pixel)
         return Image(pixels, matrix, calibration, replace(header, notes=header.notes + notes))

@@ -10,9 +10,15 @@ from typing import Any
 import numpy as np
 import pydicom
 from pydicom import Dataset
-from pydicom.uid import ExplicitVRBigEndian, ExplicitVRLittleEndian, ImplicitVRLittleEndian, SecondaryCaptureImageStorage
+from pydicom.uid import (
+    ExplicitVRBigEndian,
+    ExplicitVRLittleEndian,
+    ImplicitVRLittleEndian,
+    SecondaryCaptureImageStorage,
+)
 
 from radseg.imaging.image import Calibration, Header
+from radseg.imaging.manoeuvres import manoeuvre_in
 
 _PROJECTIONS = {"CR", "DX", "MG", "RF", "XA"}
 _YEARS_PER = {"D": 1 / 365.25, "W": 7 / 365.25, "M": 1 / 12, "Y": 1}
@@ -43,6 +49,11 @@ def has_position(dataset: Dataset) -> bool:
         and frame_group(dataset, 0, "PlaneOrientationSequence").get("ImageOrientationPatient")
         and dataset.get("Modality") not in _PROJECTIONS
     )
+
+
+def is_sagittal(dataset: Dataset) -> bool:
+    cosines = frame_group(dataset, 0, "PlaneOrientationSequence").get("ImageOrientationPatient")
+    return has_position(dataset) and abs(np.cross(*np.array(cosines, float).reshape(2, 3))[0]) > 0.8
 
 
 def calibration_of(dataset: Dataset) -> Calibration | None:
@@ -76,6 +87,8 @@ def header_of(dataset: Dataset) -> Header:
         age=_age(dataset),
         sex=dataset.PatientSex if dataset.get("PatientSex") in ("F", "M") else None,
         subject=_subject(dataset),
+        manoeuvre=manoeuvre_of(dataset),
+        slice_thickness=float(frame_group(dataset, 0, "PixelMeasuresSequence").get("SliceThickness") or 0) or None,
         frame_seconds=float(frame_time) / 1000 if frame_time else None,
         field_of_view=field_of_view,
         oriented=has_position(dataset),
@@ -121,10 +134,7 @@ def _age(dataset: Dataset) -> float | None:
     if stated:  # Anonymisers write 000Y.
         return int(stated[1]) * _YEARS_PER[stated[2]] or None
     try:
-        born, seen = (
-            datetime.strptime(str(dataset.get(tag)), "%Y%m%d")
-            for tag in ("PatientBirthDate", "StudyDate")
-        )
+        born, seen = (datetime.strptime(str(dataset.get(tag)), "%Y%m%d") for tag in ("PatientBirthDate", "StudyDate"))
     except ValueError:
         return None
     # Whole years, since a finer age and the study's date give the birth date away.
@@ -135,11 +145,15 @@ def _age(dataset: Dataset) -> float | None:
 
 def _is_upright(dataset: Dataset) -> bool:
     meanings: list[Any] = [dataset.get(tag) for tag in ("SeriesDescription", "ProtocolName")]
-    meanings += [
-        code.get("CodeMeaning") for code in dataset.get("PatientOrientationCodeSequence", [])
-    ]
+    meanings += [code.get("CodeMeaning") for code in dataset.get("PatientOrientationCodeSequence", [])]
     words = r"(?<![-\w])(erect|upright|standing)\b"
     return any(re.search(words, str(meaning), re.IGNORECASE) for meaning in meanings)
+
+
+def manoeuvre_of(dataset: Dataset) -> str | None:
+    """Free text can hold a name, so only its meaning is kept."""
+    text = " ".join(str(dataset.get(tag) or "") for tag in ("SeriesDescription", "ProtocolName"))
+    return manoeuvre_in(text)
 
 
 def _subject(dataset: Dataset) -> str | None:
@@ -150,6 +164,4 @@ def _subject(dataset: Dataset) -> str | None:
 @lru_cache(maxsize=256)
 def _slow_digest(identity: str) -> str:
     """Slow on purpose: IDs are few enough to try them all against a quick hash."""
-    return (
-        "subject-" + hashlib.pbkdf2_hmac("sha256", identity.encode(), b"RadSeg", 50_000).hex()[:12]
-    )
+    return "subject-" + hashlib.pbkdf2_hmac("sha256", identity.encode(), b"RadSeg", 50_000).hex()[:12]

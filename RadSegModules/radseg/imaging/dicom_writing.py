@@ -23,10 +23,7 @@ def write_synthetic_dicom(image: Image, path: Path) -> None:
     dataset.SeriesDescription = "Synthetic" + " upright" * image.header.upright
     planes = image.planes
     dataset.set_pixel_data(
-        planes[0] if len(planes) == 1 else planes,
-        "MONOCHROME2",
-        8 * planes.itemsize,
-        generate_instance_uid=False,
+        planes[0] if len(planes) == 1 else planes, "MONOCHROME2", 8 * planes.itemsize, generate_instance_uid=False
     )
     across, down = np.round(image.pixel_size, 8).tolist()
     if image.header.modality == "US":

@@ -18,3 +18,23 @@ def shifted(index_to_lps: np.ndarray, start: ArrayLike) -> np.ndarray:
     moved = index_to_lps.copy()
     moved[:3, 3] = transform(index_to_lps, start)
     return moved
+
+
+def regridded(
+    values: np.ndarray,
+    own_grid: np.ndarray,
+    grid: np.ndarray,
+    shape: tuple[int, ...],
+    order: int,
+    beyond: str = "nearest",
+) -> np.ndarray:
+    """[k, j, i] values on another grid, by a spline of that order."""
+    from scipy import ndimage
+
+    to_own = (np.linalg.inv(own_grid) @ grid)[2::-1]
+    return np.asarray(ndimage.affine_transform(values, to_own[:, 2::-1], to_own[:, 3], shape, None, order, beyond))
+
+
+def corners_of(shape: tuple[int, ...]) -> np.ndarray:
+    """The eight (i, j, k) outer corners of a [k, j, i] grid."""
+    return np.asarray(np.array(list(np.ndindex(2, 2, 2))) * shape[::-1] - 0.5)

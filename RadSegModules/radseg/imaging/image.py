@@ -1,14 +1,15 @@
 """An image, its scale and what its header says."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from radseg.imaging.grid import spacing_of, transform
+from radseg.imaging.grid import regridded, shifted, spacing_of, transform
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Header:
     age: float | None = None
     sex: str | None = None
     subject: str | None = None
+    manoeuvre: str | None = None  # What the series' description says that the patient did.
+    slice_thickness: float | None = None
     frame_seconds: float | None = None
     field_of_view: list[int] | None = None  # left, top, right, bottom of the scan within the frame
     oriented: bool = False  # whether LPS is the patient's own left, back and top
@@ -53,12 +56,7 @@ class Image:
             raise ValueError(f"pixels must be [frame, k, j, i], not of shape {self.pixels.shape}")
 
     @classmethod
-    def flat(
-        cls,
-        pixels: np.ndarray,
-        calibration: Calibration | None = None,
-        header: Header | None = None,
-    ) -> "Image":
+    def flat(cls, pixels: np.ndarray, calibration: Calibration | None = None, header: Header | None = None) -> "Image":
         """A [j, i] picture or a [frame, j, i] loop that has no place in the patient."""
         spacing = calibration.mm_per_pixel if calibration else (1.0, 1.0)
         frames = pixels.reshape(-1, 1, *pixels.shape[-2:])
@@ -93,6 +91,35 @@ class Image:
     def from_plane(self, positions: ArrayLike, k: float = 0) -> np.ndarray:
         index = np.asarray(positions) / self.pixel_size
         return self.to_lps(np.concatenate((index, np.full_like(index[..., :1], k)), -1))
+
+    def with_axes(self, order: Sequence[int]) -> "Image":
+        """The same image, whose (i, j, k) are these of the present axes."""
+        matrix = self.index_to_lps[:, [*order, 3]]
+        pixels = self.pixels.transpose(0, *(3 - axis for axis in order[::-1]))
+        scale = self.calibration
+        if scale:
+            across, down = np.append(scale.mm_per_pixel, spacing_of(self.index_to_lps)[2])[list(order[:2])].tolist()
+            scale = replace(scale, mm_per_pixel=(across, down))
+        return Image(pixels, matrix, scale, self.header)
+
+    def flipped(self, axes: Sequence[int]) -> "Image":
+        """The same image, with these of (i, j, k) stored in reverse."""
+        flip = np.eye(4)
+        for axis in axes:
+            flip[axis, axis], flip[axis, 3] = -1, self.pixels.shape[3 - axis] - 1
+        return replace(
+            self, pixels=np.flip(self.pixels, tuple(3 - axis for axis in axes)), index_to_lps=self.index_to_lps @ flip
+        )
+
+    def resampled(self, index_to_lps: np.ndarray, shape: tuple[int, ...]) -> "Image":
+        """The first frame on another grid."""
+        return Image(regridded(self.pixels[0], self.index_to_lps, index_to_lps, shape, 1)[None], index_to_lps)
+
+    def plane(self, number: int) -> "Image":
+        """One of `planes`, in its place."""
+        k = number % self.pixels.shape[1]
+        pixels = self.pixels[number // self.pixels.shape[1], k][None, None]
+        return replace(self, pixels=pixels, index_to_lps=shifted(self.index_to_lps, (0, 0, k)))
 
     def fingerprint(self) -> str:
         return hashlib.sha256(np.ascontiguousarray(self.pixels).data).hexdigest()[:16]

@@ -15,10 +15,7 @@ _PHOTOMETRIC, _DESCRIPTION, _X_RESOLUTION = 262, 270, 282
 
 def read_picture(path: Path) -> Image:
     # Given a path, Pillow scrambles uncompressed TIFFs that are stored on their side.
-    with (
-        path.open("rb") as file,
-        Pillow.open(file, formats=("PNG", "JPEG", "TIFF", "BMP")) as pages,
-    ):
+    with path.open("rb") as file, Pillow.open(file, formats=("PNG", "JPEG", "TIFF", "BMP")) as pages:
         # The second picture in a camera's JPEG is a preview, not a frame.
         count = 1 if pages.format == "MPO" else getattr(pages, "n_frames", 1)
         check_size(*pages.size, count)

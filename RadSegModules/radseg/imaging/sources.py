@@ -10,9 +10,7 @@ from radseg.errors import RadSegError
 from radseg.imaging.image import Image
 from radseg.imaging.reading import kind_of, read_image, reading
 
-_EXTENSIONS = re.compile(
-    r"(\.(png|jpe?g|tiff?|bmp|nrrd|nhdr|nii|nii\.gz|dcm|dicom))+$", re.IGNORECASE
-)
+_EXTENSIONS = re.compile(r"(\.(png|jpe?g|tiff?|bmp|nrrd|nhdr|nii|nii\.gz|dcm|dicom))+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,9 @@ class Source:
     paths: list[Path]
     modality: str | None = None
     is_dicom: bool = False
+    study: str | None = None
+    manoeuvre: str | None = None
+    sagittal: bool = False
 
     def read(self) -> Image:
         return read_image(self.paths)
@@ -38,9 +39,7 @@ def without_extensions(file_name: str) -> str:
     return _EXTENSIONS.sub("", file_name)
 
 
-def find_sources(
-    inputs: Iterable[Path], leave_out: Callable[[Path], bool] = lambda _: False
-) -> Survey:
+def find_sources(inputs: Iterable[Path], leave_out: Callable[[Path], bool] = lambda _: False) -> Survey:
     """A file that was named, or that looks like an image, is a source even if it is broken."""
     survey = Survey()
     by_key: dict[str | Path, Source] = {}
@@ -67,9 +66,7 @@ def only_source(path: Path) -> Source:
     return sources[0]
 
 
-def _files(
-    inputs: Iterable[Path], leave_out: Callable[[Path], bool]
-) -> Iterator[tuple[Path, bool]]:
+def _files(inputs: Iterable[Path], leave_out: Callable[[Path], bool]) -> Iterator[tuple[Path, bool]]:
     for given in inputs:
         root = given.resolve()
         if not root.is_dir():
@@ -94,7 +91,7 @@ def _identify(path: Path) -> tuple[Source | None, str | None]:
 
 
 def _identify_dicom(path: Path) -> tuple[Source | None, str | None]:
-    from radseg.imaging.dicom_tags import has_position, open_dicom
+    from radseg.imaging.dicom_tags import has_position, is_sagittal, manoeuvre_of, open_dicom
 
     dataset = open_dicom(path, pixels=False)
     if "Rows" not in dataset:
@@ -105,8 +102,12 @@ def _identify_dicom(path: Path) -> tuple[Source | None, str | None]:
         key = str(series)
     else:  # Some exporters give every file one UID, so the content has a say too.
         key = instance = instance + hashlib.sha256(path.read_bytes()).hexdigest()
-    name = "dicom-" + hashlib.sha256(key.encode()).hexdigest()[:12]
-    return Source(name, [path], modality, is_dicom=True), key + instance
+    name, study = dicom_key(key), dicom_key(str(dataset.get("StudyInstanceUID") or key))
+    return Source(name, [path], modality, True, study, manoeuvre_of(dataset), is_sagittal(dataset)), key + instance
+
+
+def dicom_key(unique: str) -> str:
+    return "dicom-" + hashlib.sha256(unique.encode()).hexdigest()[:12]
 
 
 def _named_after(path: Path) -> Source:

@@ -44,9 +44,7 @@ def stack_slices(
         notes.append("The gantry was tilted, so the slices were resampled.")
     if np.abs(heights - gap * np.arange(len(heights))).max() > 0.1 * gap:
         pixels, gap = _evenly_spaced(pixels, heights)
-        notes.append(
-            f"Slices lie {gaps.min():.2f} to {gaps.max():.2f} mm apart and were resampled."
-        )
+        notes.append(f"Slices lie {gaps.min():.2f} to {gaps.max():.2f} mm apart and were resampled.")
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = basis.T * (*mm_per_pixel, gap), origin
     return pixels, matrix, notes

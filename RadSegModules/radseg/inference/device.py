@@ -1,5 +1,7 @@
 """Choosing where a network runs."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -7,7 +9,7 @@ from radseg.errors import RadSegError
 
 
 def choose_device(wanted: str = "auto") -> torch.device:
-    usable = {
+    usable: dict[str, Callable[[], bool]] = {
         "cuda": torch.cuda.is_available,
         "mps": torch.backends.mps.is_available,
         "cpu": lambda: True,

@@ -46,9 +46,7 @@ def load_model(exam: str, hints: Mapping[str, Any]) -> Model:
     return _load(path, path.stat().st_mtime_ns, exam, choose_device(hints.get("device", "auto")))
 
 
-def detect_with_model(
-    exam: str, case: Case, detect: Callable[[Case, Model], Annotation]
-) -> Annotation:
+def detect_with_model(exam: str, case: Case, detect: Callable[[Case, Model], Annotation]) -> Annotation:
     def detect_with(hints: Mapping[str, Any]) -> Annotation:
         model = load_model(exam, hints)
         with torch.inference_mode():

@@ -7,13 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from radseg.inference.model import Model
-from radseg.inference.views import (
-    Size,
-    sample,
-    sample_smoothly,
-    view_positions,
-    with_local_contrast,
-)
+from radseg.inference.views import Size, sample, sample_smoothly, view_positions, with_local_contrast
 from radseg.networks.pyramid import STRIDE
 
 
@@ -42,9 +36,7 @@ class Picture:
     def __init__(self, model: Model, pixels: np.ndarray, *, negative: bool = False) -> None:
         self._model, self.size = model, np.array(pixels.shape[::-1])
         stride = max(1, round(np.sqrt(pixels.size) / 300))
-        black, white = np.percentile(
-            pixels[::stride, ::stride], (99.8, 0.2) if negative else (0.2, 99.8)
-        )
+        black, white = np.percentile(pixels[::stride, ::stride], (99.8, 0.2) if negative else (0.2, 99.8))
         greys = model.tensor(pixels).sub_(float(black)).div_(float(white - black) or 1).clamp_(0, 1)
         self._halvings = [greys[None, None]]
 
@@ -67,7 +59,5 @@ class Picture:
         """Each window's maps on the first window's grid. They share their centre."""
         first, tensor = windows[0], self._model.tensor
         axes = tensor([np.linalg.solve(one.axes, first.axes) for one in windows])
-        positions = view_positions(
-            tensor([first.middle_cell] * len(windows)), axes, (maps.shape[2], maps.shape[3])
-        )
+        positions = view_positions(tensor([first.middle_cell] * len(windows)), axes, (maps.shape[2], maps.shape[3]))
         return sample(maps, positions).cpu().numpy()

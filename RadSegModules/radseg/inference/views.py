@@ -36,8 +36,23 @@ def sample_smoothly(pictures: Tensor, positions: Tensor, padding: str = "zeros")
     return torch.stack([sample(pictures, positions + at, padding) for at in offsets]).mean(0)
 
 
-def enlarge(maps: Tensor, size: Size) -> Tensor:
-    return functional.interpolate(maps, size, mode="bilinear", align_corners=False)
+def enlarge(maps: Tensor, size: tuple[int, ...]) -> Tensor:
+    return functional.interpolate(maps, size, mode="bilinear" if len(size) == 2 else "trilinear")
+
+
+def box_positions(centres: Tensor, axes: Tensor, size: tuple[int, ...]) -> Tensor:
+    """As `view_positions`, in 3D: [view, k, j, i, 3] positions as (x, y, z)."""
+    z, y, x = (torch.arange(n, device=centres.device) - (n - 1) / 2 for n in size)
+    right, down, deeper = axes[:, None, None, None].unbind(-1)
+    return (centres[:, None, None, None] + x[:, None] * right + y[:, None, None] * down) + z[
+        :, None, None, None
+    ] * deeper
+
+
+def sample_volume(volume: Tensor, positions: Tensor) -> Tensor:
+    """Read one [channel, k, j, i] volume for all views, as [view, channel, k, j, i]. Beyond it is 0."""
+    grid = torch.stack([(2 * positions[..., n] + 1) / volume.shape[-1 - n] - 1 for n in range(3)], -1)
+    return functional.grid_sample(volume.expand(len(grid), -1, -1, -1, -1), grid, align_corners=False)
 
 
 def with_local_contrast(pictures: Tensor, reach: int = 32) -> Tensor:

@@ -69,9 +69,7 @@ class Worker:
         if process is not None and process.poll() is None:
             # PythonSlicer is a launcher, so its children must go too.
             if sys.platform == "win32":
-                subprocess.run(
-                    ["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True
-                )
+                subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
             else:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
@@ -108,9 +106,7 @@ class Worker:
         return f"The model's process stopped with status {status}{cause}. Run again; if it repeats, reinstall PyTorch."
 
 
-def _collect(
-    process: "subprocess.Popen[bytes]", replies: "queue.SimpleQueue[dict[str, Any]]"
-) -> None:
+def _collect(process: "subprocess.Popen[bytes]", replies: "queue.SimpleQueue[dict[str, Any]]") -> None:
     assert process.stdout is not None
     with process, open(process.stdout.fileno(), "rb", closefd=False) as lines:
         for line in lines:

@@ -5,22 +5,22 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 
 class ConvNorm(nn.Sequential):
-    """A 2D convolution and its batch norm."""
+    """A convolution and its batch norm."""
 
-    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> None:
-        convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
-        super().__init__(convolution, nn.BatchNorm2d(outputs))
+    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, axes: int = 2) -> None:
+        convolution, norm = (nn.Conv2d, nn.BatchNorm2d) if axes == 2 else (nn.Conv3d, nn.BatchNorm3d)
+        super().__init__(convolution(inputs, outputs, kernel, stride, kernel // 2, bias=False), norm(outputs))
 
 
 class Residual(nn.Module):
     """ResNet's basic block."""
 
-    def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
+    def __init__(self, inputs: int, outputs: int, stride: int = 1, axes: int = 2) -> None:
         super().__init__()
-        self.first = ConvNorm(inputs, outputs, stride=stride)
-        self.second = ConvNorm(outputs, outputs)
+        self.first = ConvNorm(inputs, outputs, 3, stride, axes)
+        self.second = ConvNorm(outputs, outputs, 3, 1, axes)
         same_shape = stride == 1 and inputs == outputs
-        self.shortcut = nn.Identity() if same_shape else ConvNorm(inputs, outputs, 1, stride)
+        self.shortcut = nn.Identity() if same_shape else ConvNorm(inputs, outputs, 1, stride, axes)
 
     def forward(self, features: Tensor) -> Tensor:
         return (self.second(self.first(features).relu_()) + self.shortcut(features)).relu_()
@@ -31,6 +31,6 @@ def fold_batch_norms(network: nn.Module) -> None:
     for layer in list(network.eval().modules()):
         if isinstance(layer, ConvNorm):
             convolution, norm = layer
-            assert isinstance(convolution, nn.Conv2d)
-            assert isinstance(norm, nn.BatchNorm2d)
+            assert isinstance(convolution, nn.Conv2d | nn.Conv3d)
+            assert isinstance(norm, nn.BatchNorm2d | nn.BatchNorm3d)
             layer[0], layer[1] = fuse_conv_bn_eval(convolution, norm), nn.Identity()

@@ -6,8 +6,9 @@ from typing import Any
 from torch import nn
 
 from radseg.networks.pyramid import Pyramid
+from radseg.networks.volume_unet import VolumeUNet
 
-ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {"pyramid": Pyramid}
+ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {"pyramid": Pyramid, "volume-unet": VolumeUNet}
 
 
 def build_network(design: Mapping[str, Any]) -> nn.Module:

@@ -24,18 +24,12 @@ class Editing:
         self._inputs, self._prompt = inputs, prompt
         self._names: list[str] = []
         self.box, form = controls.section(layout, "Points and outlines", folded=not has_points)
-        self.marks = controls.with_tip(
-            qt.QListWidget(), "Least certain first. Drag a point in the view to correct it."
-        )
+        self.marks = controls.with_tip(qt.QListWidget(), "Least certain first. Drag a point in the view to correct it.")
         self.marks.maximumHeight = 120
         self.marks.itemClicked.connect(controls.action(self._jump))
         form.addRow(self.marks)
-        self.undo = controls.button(
-            "Undo", "Take back the last edit.", lambda: inputs.open_case().undo()
-        )
-        self.restore = controls.button(
-            "Back to the model's", "Drop your edit of the selected entry.", self._restore
-        )
+        self.undo = controls.button("Undo", "Take back the last edit.", lambda: inputs.open_case().undo())
+        self.restore = controls.button("Back to the model's", "Drop your edit of the selected entry.", self._restore)
         self.place = controls.button(
             "Place by hand",
             "Click the selected point, or else each missing point in turn. This needs no model.",
@@ -92,9 +86,7 @@ class Editing:
 
         if names:
             text = f"{label(names[0])}: {case.findings.exam.landmarks[names[0]]}"
-            self._prompt.ask(
-                text, case.volume(case.view.role), 1, placed, lambda: self._ask_for(case, names[1:])
-            )
+            self._prompt.ask(text, case.volume(case.view.role), 1, placed, lambda: self._ask_for(case, names[1:]))
 
     def _fold(self) -> None:
         if not self.paint_box.collapsed:
@@ -117,10 +109,7 @@ class Editing:
     def _bind_editor(self, case: SceneCase | None) -> None:
         segmentation = case.nodes.segmentation if case else None
         volume = case.volume(case.view.role) if case else None
-        if (
-            self.editor.segmentationNode() is segmentation
-            and self.editor.sourceVolumeNode() is volume
-        ):
+        if self.editor.segmentationNode() is segmentation and self.editor.sourceVolumeNode() is volume:
             return
         settings = scene().GetSingletonNode("RadSeg", "vtkMRMLSegmentEditorNode")
         if settings is None:
@@ -140,11 +129,7 @@ def _entries(case: SceneCase) -> dict[str, str]:
     marks: dict[str, Mark] = {**sheet.masks, **sheet.points}
     ranked = sorted(marks.items(), key=lambda entry: (not entry[1].doubt, entry[1].confidence or 1))
     entries = {name: f"{label(name)}: {_state(mark)}" for name, mark in ranked}
-    missing = (
-        name
-        for name in (*sheet.removed, *findings.exam.to_place)
-        if name not in findings.landmarks(case.view)
-    )
+    missing = (name for name in (*sheet.removed, *findings.exam.to_place) if name not in findings.landmarks(case.view))
     return entries | {name: f"{label(name)}: not placed" for name in missing}
 
 

@@ -20,9 +20,7 @@ class Frames:
         self.frame = controls.with_tip(qt.QSpinBox(), "The frame to show and edit.")
         self.frame.prefix = "Frame "
         self.frame.valueChanged.connect(controls.action(self._show_frame))
-        self.report = controls.button(
-            "Report this frame", "Take the numbers from this frame.", self._pick
-        )
+        self.report = controls.button("Report this frame", "Take the numbers from this frame.", self._pick)
         self.report.checkable = True
         self.curve = controls.button("Curve", "Plot the measurement over the frames.", self._plot)
         self._cine = controls.row(self.frame, self.report, self.curve)

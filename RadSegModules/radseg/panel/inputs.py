@@ -14,6 +14,7 @@ from radseg.scene import ExamLogic
 from radseg.scene.scene_case import SceneCase
 from radseg.scene.volumes import add_image
 
+_TYPED_FOR_AN_IMAGE = ("slice", "relaxed_frame")
 _FOLDED = ("sex", "method", "device", "model")
 
 
@@ -24,28 +25,29 @@ class Inputs:
         self.image = controls.volume_selector("The image to analyse.", optional=False)
         self.image.connect("currentNodeChanged(vtkMRMLNode*)", controls.action(on_image))
         form.addRow("Image", self.image)
-        self.open = controls.button(
-            "Open file…", "Read a file as the command line does.", self._open
-        )
+        self.open = controls.button("Open file…", "Read a file as the command line does.", self._open)
         self.sample = controls.button(
             "Load sample", "Load a synthetic example.", lambda: self.select(logic.load_sample())
         )
         form.addRow("", controls.row(self.open, self.sample))
-        self.role = controls.choices(
-            [(label(role), role) for role in exam.roles], "What that image shows."
-        )
+        self.role = controls.choices([(label(role), role) for role in exam.roles], "What that image shows.")
         self.others = {}
         if len(exam.roles) > 1:
             form.addRow("It shows", self.role)
+            _, further = controls.section(layout, "Further images", folded=True)
             for role in exam.roles[1:]:
                 tip = f"Optional: the {role} image of the same patient and side."
                 self.others[role] = controls.volume_selector(tip, optional=True)
-                form.addRow(f"{label(role)} image", self.others[role])
+                further.addRow(label(role), self.others[role])
         options = {option.name: option for option in exam.options}
         self.fields: dict[str, Any] = {}
         self._add_field(form, options["age"])
         self.options_box, more = controls.section(layout, "Options", folded=True)
-        for option in (*exam.own_options, *(options[name] for name in _FOLDED)):
+        for option in (
+            *exam.own_options,
+            *(o for o in exam.image_options if o.name in _TYPED_FOR_AN_IMAGE),
+            *(options[name] for name in _FOLDED),
+        ):
             if len(option.choices) != 1:
                 self._add_field(more, option)
 
@@ -69,14 +71,8 @@ class Inputs:
         others = {name: selector.currentNode() for name, selector in self.others.items()}
         volumes = {**others, role: self.volume}
         before = case.findings.case.given if case else {}
-        changed = tuple(
-            f"{name}_" for name in before if case and case.volume(name) is not volumes.get(name)
-        )
-        kept = (
-            {n: v for n, v in case.findings.case.hints.items() if not n.startswith(changed)}
-            if case
-            else {}
-        )
+        changed = tuple(f"{name}_" for name in before if case and case.volume(name) is not volumes.get(name))
+        kept = {n: v for n, v in case.findings.case.hints.items() if not n.startswith(changed)} if case else {}
         typed = {name: self._typed(name) for name in self.fields}
         return {**kept, **typed, **others, "role": role}
 
@@ -101,9 +97,7 @@ class Inputs:
     def _add_field(self, form: Any, option: Option) -> None:
         tip, changed = label(option.help) + ".", controls.action(lambda: self._tell(option.name))
         if option.choices:
-            field = controls.choices(
-                [("", ""), *((label(one), one) for one in option.choices)], tip
-            )
+            field = controls.choices([("", ""), *((label(one), one) for one in option.choices)], tip)
             field.currentIndexChanged.connect(changed)
         else:
             field = controls.text_field("", tip)

@@ -20,7 +20,7 @@ from radseg.panel.running import Running
 from radseg.panel.scale import Scale
 from radseg.scene.host import scene
 from radseg.scene.open_cases import open_cases
-from radseg.scene.slice_views import show_image
+from radseg.scene.slice_views import show_volume
 from radseg.scene.volumes import remove_image
 
 
@@ -47,13 +47,9 @@ class ExamWidget(ScriptedLoadableModuleWidget):
         self.inputs = Inputs(self.layout, self.logic, self._show_selection)
         self.prompt = Prompt(self.layout)
         self.scale = Scale(self.layout, self.inputs, self.prompt)
-        self.running = Running(
-            self.layout, self.logic, self.inputs, self.prompt, self._show_selection
-        )
+        self.running = Running(self.layout, self.logic, self.inputs, self.prompt, self._show_selection)
         self.results = Results(self.layout, self.inputs)
-        self.editing = Editing(
-            self.layout, self.inputs, self.prompt, has_points=bool(self.logic.exam.to_place)
-        )
+        self.editing = Editing(self.layout, self.inputs, self.prompt, has_points=bool(self.logic.exam.to_place))
         self.exporting = Exporting(self.layout, self.inputs)
         self.add_own_controls()
         self.layout.addStretch(1)
@@ -89,6 +85,7 @@ class ExamWidget(ScriptedLoadableModuleWidget):
             self._show_in_views()
 
     def _show_selection(self) -> None:
+        self._shown = None
         self.prompt.close()
         self.inputs.show_case()
         self.refresh()
@@ -102,9 +99,9 @@ class ExamWidget(ScriptedLoadableModuleWidget):
             for one in open_cases().all():
                 one.nodes.set_visible(one is case)
             if volume is not None and volume.GetImageData() is not None:
-                show_image(volume, flat=self.logic.exam.flat)
+                show_volume(volume, flat=self.logic.exam.flat)
             if case:
-                case.jump_to_slice()
+                case.bring_into_view()
 
     def _leave_the_views(self) -> None:
         self.prompt.close()
@@ -124,12 +121,8 @@ class ExamSelfTest(ScriptedLoadableModuleTest):
         try:
             findings = logic.run(volume)
             for name, (value, tolerance) in self.expected.items():
-                self.assertAlmostEqual(
-                    findings.measurements[name].value, value, delta=tolerance, msg=name
-                )
-            self.assertEqual(
-                logic.case_of(volume).nodes.table.GetNumberOfRows(), len(findings.measurements)
-            )
+                self.assertAlmostEqual(findings.measurements[name].value, value, delta=tolerance, msg=name)
+            self.assertEqual(logic.case_of(volume).nodes.table.GetNumberOfRows(), len(findings.measurements))
         finally:
             logic.close(volume)
             remove_image(volume)

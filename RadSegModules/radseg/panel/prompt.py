@@ -37,9 +37,7 @@ class Prompt:
 
         self.close()
         # After Slicer has finished with the click.
-        self.clicks = Clicks(
-            volume, count, lambda at: qt.QTimer.singleShot(0, controls.action(lambda: finish(at)))
-        )
+        self.clicks = Clicks(volume, count, lambda at: qt.QTimer.singleShot(0, controls.action(lambda: finish(at))))
         self._on_skip = on_skip
         self.text.text = text
         self.skip.visible = on_skip is not None

@@ -9,7 +9,7 @@ import slicer.util
 
 from radseg.errors import RadSegError
 
-_FROM_PIP = ("safetensors", "tqdm")
+_MODULES = {"torch": "torch", "safetensors": "safetensors", "tqdm": "tqdm", "scikit-image": "skimage"}
 _OFFLINE = (
     "Without internet, download the wheels on another computer and install them with "
     "`PythonSlicer -m pip install --no-index --find-links FOLDER {}`. "
@@ -42,7 +42,7 @@ def ensure_requirements() -> bool:
 
 def _missing() -> list[str]:
     importlib.invalidate_caches()
-    return [name for name in ("torch", *_FROM_PIP) if util.find_spec(name) is None]
+    return [package for package, module in _MODULES.items() if util.find_spec(module) is None]
 
 
 def _install(missing: list[str]) -> None:

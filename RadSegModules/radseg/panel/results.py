@@ -24,9 +24,7 @@ class Results:
         self.box, self.form = controls.section(layout, "Results")
         self.status, self.notes = controls.text_label(), controls.text_label()
         self.confirm = controls.button(
-            "Confirm",
-            "You have checked what is provisional in this view, and it is right.",
-            lambda: inputs.open_case().confirm(),
+            "Confirm", "You have checked what is provisional, and it is right.", lambda: inputs.open_case().confirm()
         )
         self.form.addRow(controls.row(self.status, self.confirm))
         self.form.addRow(self.notes)
@@ -43,9 +41,7 @@ class Results:
         self.table.itemSelectionChanged.connect(controls.action(self._focus))
         self.form.addRow(self.table)
         self.reference = controls.text_label()
-        self.all_lines = controls.button(
-            "Show all lines", "Draw every measurement again.", self.table.clearSelection
-        )
+        self.all_lines = controls.button("Show all lines", "Draw every measurement again.", self.table.clearSelection)
         self.form.addRow(controls.row(self.reference, self.all_lines))
         self.all_lines.visible = False
         disclaimer = controls.text_label()
@@ -54,16 +50,10 @@ class Results:
 
     def refresh(self) -> None:
         case = self._inputs.case
-        findings = (
-            case.findings
-            if case and (case.findings.detected.model or case.findings.edits.sheets)
-            else None
-        )
+        findings = case.findings if case and (case.findings.detected.model or case.findings.edits.sheets) else None
         self.frames.refresh()
-        self.confirm.visible = bool(case and case.findings.annotation[case.view].confirmations())
-        self.status.text = (
-            label(findings.status).replace("Ok", "OK") if findings else "No results yet."
-        )
+        self.confirm.visible = bool(case and case.unconfirmed)
+        self.status.text = label(findings.status).replace("Ok", "OK") if findings else "No results yet."
         colour = f"; color: {_COLOURS['borderline']}" * bool(findings and findings.status != "ok")
         if self.status.styleSheet != (style := "font-weight: bold" + colour):
             self.status.styleSheet = style
@@ -79,20 +69,20 @@ class Results:
                 group = found.group
                 rows.append((None, [label(group or ""), "", "", ""]))
             rows.append((name, [label(name), found.text, remarks(found), explanation(found)]))
-        names = [name for name, _ in rows]
+        names = [row[0] for row in rows]
         if names != self._names:
             self._names = names
             self._make_rows()
         changed_length = False
-        for number, (name, cells) in enumerate(rows):
+        for number, (key, cells) in enumerate(rows):
             for column, text in enumerate(cells):
                 item = self.table.item(number, column)
                 if item.text() != text:
                     changed_length |= len(item.text()) != len(text)
                     item.setText(text)
                     item.setToolTip(text)
-                    if column == 2 and name:
-                        colour = _COLOURS.get(measurements[name].range or "", "gray")
+                    if column == 2 and key:
+                        colour = _COLOURS.get(measurements[key].range or "", "gray")
                         item.setForeground(qt.QBrush(qt.QColor(colour)))
         for column in range(len(_HEADINGS) - 1) if changed_length else ():
             self.table.resizeColumnToContents(column)

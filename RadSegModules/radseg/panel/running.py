@@ -18,12 +18,7 @@ _POLL_MS = 30
 
 class Running:
     def __init__(
-        self,
-        layout: Any,
-        logic: ExamLogic,
-        inputs: Inputs,
-        prompt: Prompt,
-        on_done: Callable[[], None],
+        self, layout: Any, logic: ExamLogic, inputs: Inputs, prompt: Prompt, on_done: Callable[[], None]
     ) -> None:
         self._logic, self._inputs, self._prompt, self._on_done = logic, inputs, prompt, on_done
         self.current: BackgroundRun | None = None
@@ -32,9 +27,7 @@ class Running:
         seed = next((option for option in logic.exam.options if option.name == "seed"), None)
         self._seed_text = f"Click {seed.help}." if seed else ""
         self.steer = controls.button(
-            "Run from a click",
-            f"If the model chose wrongly: {self._seed_text.lower()}",
-            self._ask_for_seed,
+            "Run from a click", f"If the model chose wrongly: {self._seed_text.lower()}", self._ask_for_seed
         )
         self.progress = qt.QProgressBar()
         self.cancel = controls.button("Cancel", "Stop, and leave the scene as it is.", self.stop)

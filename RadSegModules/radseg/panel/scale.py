@@ -22,12 +22,8 @@ class Scale:
             "Reset", "Go back to the file's own scale.", lambda: inputs.open_case().calibrate(None)
         )
         form.addRow(controls.row(self.source, self.reset))
-        self.length = controls.text_field(
-            "known length, mm", "A length that you can see, such as a ruler's."
-        )
-        self.two_clicks = controls.button(
-            "Click its ends", "Calibrate by two clicks.", self._ask_for_ends
-        )
+        self.length = controls.text_field("known length, mm", "A length that you can see, such as a ruler's.")
+        self.two_clicks = controls.button("Click its ends", "Calibrate by two clicks.", self._ask_for_ends)
         self.typed = controls.text_field("mm per pixel", "The size of a pixel, if you know it.")
         self.apply = controls.button("Set", "Use the typed scale.", self._set_typed)
         form.addRow(controls.row(self.length, self.two_clicks, self.typed, self.apply))

@@ -21,9 +21,7 @@ def shared_worker() -> Worker:
 
 
 class BackgroundRun:
-    def __init__(
-        self, logic: ExamLogic, volume_node: Any, hints: dict[str, Any], worker: Worker
-    ) -> None:
+    def __init__(self, logic: ExamLogic, volume_node: Any, hints: dict[str, Any], worker: Worker) -> None:
         self._logic, self._volume, self._hints, self.worker = logic, volume_node, hints, worker
         findings, self._volumes = logic.prepare(volume_node, **hints)
         logic.exam.check(findings.case)

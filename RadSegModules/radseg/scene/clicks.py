@@ -12,9 +12,7 @@ from radseg.scene.markups import placed_points
 class Clicks:
     """Calls `on_done` with the LPS positions, in the volume's own space, once there are `count`."""
 
-    def __init__(
-        self, volume: Any, count: int, on_done: Callable[[list[np.ndarray]], None]
-    ) -> None:
+    def __init__(self, volume: Any, count: int, on_done: Callable[[list[np.ndarray]], None]) -> None:
         self.node = scene().AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", "Click")
         self.node.SetSaveWithScene(False)
         self.node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())

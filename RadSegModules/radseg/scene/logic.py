@@ -36,23 +36,10 @@ class ExamLogic:
             return Findings(self.exam, case), volumes
         # What the user did belongs to a volume, whichever role the volume has now.
         before = earlier.findings
-        roles = {
-            old: new
-            for old in before.case.given
-            for new in volumes
-            if earlier.volume(old) is volumes[new]
-        }
-        edits = {
-            View(roles[v.role], v.frame): s
-            for v, s in before.edits.sheets.items()
-            if v.role in roles
-        }
-        scales = {
-            roles[old]: scale for old, scale in before.case.calibrations.items() if old in roles
-        }
-        return Findings(
-            self.exam, replace(case, calibrations=scales), edits=Annotation(edits)
-        ), volumes
+        roles = {old: new for old in before.case.given for new in volumes if earlier.volume(old) is volumes[new]}
+        edits = {View(roles[v.role], v.frame): s for v, s in before.edits.sheets.items() if v.role in roles}
+        scales = {roles[old]: scale for old, scale in before.case.calibrations.items() if old in roles}
+        return Findings(self.exam, replace(case, calibrations=scales), edits=Annotation(edits)), volumes
 
     def show(self, findings: Findings, volumes: Mapping[str, Any]) -> SceneCase:
         findings.view()  # Measuring can refuse a hint, and must do so before anything changes.

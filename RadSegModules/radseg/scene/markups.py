@@ -44,10 +44,7 @@ def placed_points(node: Any) -> Iterator[tuple[str, np.ndarray]]:
     """The label and the LPS position of each point that has a position."""
     for number in range(node.GetNumberOfControlPoints()):
         if node.GetNthControlPointPositionStatus(number) == node.PositionDefined:
-            yield (
-                node.GetNthControlPointLabel(number),
-                flipped(node.GetNthControlPointPosition(number)),
-            )
+            yield (node.GetNthControlPointLabel(number), flipped(node.GetNthControlPointPosition(number)))
 
 
 def _place(node: Any, labels: Sequence[str], positions: Sequence[np.ndarray]) -> None:

@@ -20,9 +20,7 @@ _MOVED_PIXELS = 0.01  # Files round positions by less than this.
 class ResultNodes:
     """A node that the user deletes is no edit: it is made anew when it is next needed."""
 
-    def __init__(
-        self, parameters: Any, on_edit: Callable[[Any], None], on_drop: Callable[[], None]
-    ) -> None:
+    def __init__(self, parameters: Any, on_edit: Callable[[Any], None], on_drop: Callable[[], None]) -> None:
         self._parameters, self._on_edit, self._on_drop = parameters, on_edit, on_drop
         self._focus: str | None = None
         self._visible = True
@@ -61,13 +59,7 @@ class ResultNodes:
         markups.show_landmarks(landmarks, findings.landmarks(view))
         self._show_drawings(findings, view)
         tables.show_measurements(self._node("measurements", "vtkMRMLTableNode"), findings)
-        curve = findings.curve(view.role)
-        classes = {"curve": "Table", "series": "PlotSeries", "chart": "PlotChart"}
-        if curve:
-            table, series, chart = (self._node(k, f"vtkMRML{c}Node") for k, c in classes.items())
-            tables.show_curve(table, series, chart, str(findings.exam.curve), curve)
-        else:
-            self._remove(lambda key: key in classes)
+        self._show_curves(findings, view.role)
         for node in self._all().values():
             if node.IsA("vtkMRMLTransformableNode"):
                 node.SetAndObserveTransformNodeID(volume.GetTransformNodeID() if volume else None)
@@ -83,9 +75,7 @@ class ResultNodes:
             shown = findings.annotation[view].masks
             now = segments.read_masks(node, findings.exam.structures).items()
             empty = Mask.empty()
-            return Sheet(
-                masks={n: m for n, m in now if not m.covers_the_same_as(shown.get(n, empty))}
-            )
+            return Sheet(masks={n: m for n, m in now if not m.covers_the_same_as(shown.get(n, empty))})
         image, landmarks = findings.case.images[view.role], findings.landmarks(view)
         placed = dict(markups.placed_points(node))
         moved = {
@@ -93,8 +83,7 @@ class ResultNodes:
             for name, lps in placed.items()
             if name in findings.exam.landmarks
             if name not in landmarks
-            or np.abs(image.to_index(lps) - image.to_index(landmarks[name].lps)).max()
-            > _MOVED_PIXELS
+            or np.abs(image.to_index(lps) - image.to_index(landmarks[name].lps)).max() > _MOVED_PIXELS
         }
         gone = set(findings.annotation[view].points) - set(placed) if node == self.landmarks else ()
         return Sheet(points=moved, removed=frozenset(gone))
@@ -108,9 +97,7 @@ class ResultNodes:
         self._visible = visible
         for key, node in self._all().items():
             if node.IsA("vtkMRMLDisplayableNode"):
-                other = (
-                    self._focus and key.startswith(_DRAWING) and key.split(".")[1] != self._focus
-                )
+                other = self._focus and key.startswith(_DRAWING) and key.split(".")[1] != self._focus
                 node.SetDisplayVisibility(visible and not other)
 
     def editable(self) -> list[Any]:
@@ -125,17 +112,25 @@ class ResultNodes:
         hierarchy.remove_folder(self._parameters)
 
     def _show_masks(self, findings: Findings, view: View, volume: Any) -> None:
-        node, image = (
-            self._node("segmentation", "vtkMRMLSegmentationNode"),
-            findings.case.images[view.role],
-        )
+        node, image = (self._node("segmentation", "vtkMRMLSegmentationNode"), findings.case.images[view.role])
         if volume is not None:
             node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
-        segments.set_grid(node, image.index_to_lps, image.pixels.shape[1:])
+        grid, shape = findings.exam.segment_grid(image, findings.detected[view])
+        segments.set_grid(node, grid, shape)
         masks = findings.annotation[view].masks
-        segments.show_masks(node, masks, findings.exam.structures, image.index_to_lps)
+        segments.show_masks(node, masks, findings.exam.structures, grid)
         node.GetDisplayNode().SetOpacity2DFill(0.2)
         node.GetSegmentation().InvokeEvent(slicer.vtkSegmentation.SourceRepresentationModified)
+
+    def _show_curves(self, findings: Findings, role: str) -> None:
+        curves = findings.curves(role)
+        plots = [f"plot.{name}" for name in curves]
+        wanted = ("curve", "chart", *plots) if curves else ()
+        self._remove(lambda key: key.startswith(("curve", "chart", "plot.")) and key not in wanted)
+        if curves:
+            table, chart = (self._node("curve", "vtkMRMLTableNode"), self._node("chart", "vtkMRMLPlotChartNode"))
+            series = [self._node(key, "vtkMRMLPlotSeriesNode") for key in plots]
+            tables.show_curves(table, series, chart, curves, findings.case.images[role].header.frame_seconds)
 
     def _show_drawings(self, findings: Findings, view: View) -> None:
         wanted = set()
@@ -162,15 +157,9 @@ class ResultNodes:
 
     def _all(self) -> dict[str, Any]:
         parameters = self._parameters
-        roles = map(
-            parameters.GetNthNodeReferenceRole, range(parameters.GetNumberOfNodeReferenceRoles())
-        )
-        nodes = {
-            role: parameters.GetNodeReference(role) for role in roles if role.startswith(_RESULT)
-        }
-        return {
-            role.removeprefix(_RESULT): node for role, node in nodes.items() if node is not None
-        }
+        roles = map(parameters.GetNthNodeReferenceRole, range(parameters.GetNumberOfNodeReferenceRoles()))
+        nodes = {role: parameters.GetNodeReference(role) for role in roles if role.startswith(_RESULT)}
+        return {role.removeprefix(_RESULT): node for role, node in nodes.items() if node is not None}
 
     def _remove(self, unwanted: Callable[[str], bool]) -> None:
         for key, node in self._all().items():
@@ -180,19 +169,13 @@ class ResultNodes:
 
     def _observe(self, node: Any) -> None:
         if node.IsA("vtkMRMLMarkupsNode"):
-            events = [
-                node.PointModifiedEvent,
-                node.PointRemovedEvent,
-                node.PointPositionDefinedEvent,
-            ]
+            events = [node.PointModifiedEvent, node.PointRemovedEvent, node.PointPositionDefinedEvent]
         elif node.IsA("vtkMRMLSegmentationNode"):
             kind = slicer.vtkSegmentation
             events = [kind.SourceRepresentationModified, kind.SegmentAdded, kind.SegmentRemoved]
         else:
             return
-        self._observations[node] = [
-            node.AddObserver(e, lambda *_: self._on_edit(node)) for e in events
-        ]
+        self._observations[node] = [node.AddObserver(e, lambda *_: self._on_edit(node)) for e in events]
 
         if node.IsA("vtkMRMLMarkupsNode"):
             dropped = node.AddObserver(node.PointEndInteractionEvent, lambda *_: self._on_drop())

@@ -15,7 +15,7 @@ from radseg.errors import RadSegError
 from radseg.imaging.image import Calibration
 from radseg.scene.host import remove_node, scene
 from radseg.scene.result_nodes import ResultNodes
-from radseg.scene.slice_views import jump_to
+from radseg.scene.slice_views import jump_to, show_plane
 from radseg.scene.volumes import browser_of
 
 _IMAGE = "image."
@@ -44,15 +44,18 @@ class SceneCase:
 
     @property
     def frame_count(self) -> int:
-        return max(
-            1, sum(view.role == self.view.role for view in self.findings.assessment.readings)
-        )
+        return max(1, sum(view.role == self.view.role for view in self.findings.assessment.readings))
 
-    def jump_to_slice(self) -> None:
-        """Bring the slice that is marked into view, where the image has several."""
-        points = [point.lps for point in self.findings.landmarks(self.view).values()]
-        if points and self._slices > 1:
-            jump_to(self.volume(self.view.role), np.mean(points, axis=0))
+    def bring_into_view(self) -> None:
+        """Move the slice views to what is marked."""
+        findings, volume = self.findings, self.volume(self.view.role)
+        points = [point.lps for point in findings.landmarks(self.view).values()]
+        if volume is not None and findings.exam.flat:
+            image, sheet = findings.case.images[self.view.role], findings.annotation[self.view]
+            for _, plane in findings.exam.cuts(image, sheet, self.view.frame):
+                show_plane(volume, plane.index_to_lps, plane.pixels.shape[:1:-1])
+        elif volume is not None and points:
+            jump_to(volume, points[0])
 
     def present(self, findings: Findings, volumes: Mapping[str, Any]) -> None:
         for role in findings.exam.roles:
@@ -63,7 +66,8 @@ class SceneCase:
 
     def show(self, view: View) -> None:
         self._update(self.findings, view)
-        self.jump_to_slice()
+        if self._frames_per_item > 1:
+            self.bring_into_view()
 
     def take_edits(self, *nodes: Any) -> None:
         """Make the findings agree with what these result nodes hold now."""
@@ -81,16 +85,20 @@ class SceneCase:
     def place(self, name: str, lps: np.ndarray) -> None:
         self._edit(Sheet(points={name: Point(lps, placed_by="user")}))
 
+    @property
+    def unconfirmed(self) -> list[View]:
+        """The views that `confirm` would accept: the one that is shown, or a whole study's."""
+        annotation = self.findings.annotation
+        views = annotation.sheets if self.findings.exam.whole_study else [self.view]
+        return [view for view in views if any(mark.doubt for _, mark in annotation[view].marks())]
+
     def confirm(self) -> None:
-        """Accept what the model is unsure of in the view that is shown."""
-        self._edit(self.findings.annotation[self.view].confirmations())
+        accepted = {view: self.findings.annotation[view].confirmations() for view in self.unconfirmed}
+        self._set_edits(self.findings.edits.under(Annotation(accepted)))
 
     def restore(self, name: str) -> None:
         """Go back to the model's point or outline of that name, in the view that is shown."""
-        sheets = {
-            **self.findings.edits.sheets,
-            self.view: self.findings.edits[self.view].without(name),
-        }
+        sheets = {**self.findings.edits.sheets, self.view: self.findings.edits[self.view].without(name)}
         self._set_edits(Annotation({view: sheet for view, sheet in sheets.items() if sheet}))
 
     @property
@@ -143,9 +151,7 @@ class SceneCase:
         if sheet:
             self._set_edits(self.findings.edits.under(Annotation({self.view: sheet})), **how)
 
-    def _set_edits(
-        self, edits: Annotation, *, painting: bool = False, undoable: bool = True
-    ) -> None:
+    def _set_edits(self, edits: Annotation, *, painting: bool = False, undoable: bool = True) -> None:
         if undoable:
             self._history = [*self._history[-_UNDO_STEPS:], self.findings.edits]
         self._end_drag()
@@ -161,9 +167,7 @@ class SceneCase:
             self._store()
             self._follow_browser()
             if self._browser_observation:
-                self._browser_observation[0].SetSelectedItemNumber(
-                    view.frame // self._frames_per_item
-                )
+                self._browser_observation[0].SetSelectedItemNumber(view.frame // self._frames_per_item)
             self.nodes.show(findings, view, self.volume(view.role), painting=painting)
         self._on_change()
 
@@ -175,10 +179,6 @@ class SceneCase:
             if self._stored.get(part) is not value:
                 self.parameters.SetParameter(part, json.dumps(to_json(self.findings)))
                 self._stored[part] = value
-
-    @property
-    def _slices(self) -> int:
-        return int(self.findings.case.given[self.view.role].pixels.shape[1])
 
     @property
     def _frames_per_item(self) -> int:

@@ -26,9 +26,7 @@ def set_grid(node: Any, index_to_lps: np.ndarray, shape: tuple[int, ...]) -> Non
     )
 
 
-def show_masks(
-    node: Any, masks: Mapping[str, Mask], structures: Mapping[str, Structure], grid: np.ndarray
-) -> None:
+def show_masks(node: Any, masks: Mapping[str, Mask], structures: Mapping[str, Structure], grid: np.ndarray) -> None:
     """Every structure gets a segment, so that a missed one can be painted. Masks lie on `grid`."""
     segmentation = node.GetSegmentation()
     for name, structure in structures.items():
@@ -62,17 +60,13 @@ def read_masks(node: Any, names: Iterable[str]) -> dict[str, Mask]:
 def _segment_named(node: Any, name: str) -> Any:
     """By its ID, which survives renaming; else by name, for a segment that the user added."""
     segmentation = node.GetSegmentation()
-    return segmentation.GetSegment(name) or segmentation.GetSegment(
-        segmentation.GetSegmentIdBySegmentName(name)
-    )
+    return segmentation.GetSegment(name) or segmentation.GetSegment(segmentation.GetSegmentIdBySegmentName(name))
 
 
 def _labelmap(mask: Mask | None, grid: np.ndarray) -> Any:
     labelmap = slicer.vtkOrientedImageData()
     # Without a single voxel, Slicer would write the file on no grid at all.
-    start, voxels = (
-        mask.part_of(grid) if mask and mask.voxels.any() else Mask.empty().part_of(np.eye(4))
-    )
+    start, voxels = mask.part_of(grid) if mask and mask.voxels.any() else Mask.empty().part_of(np.eye(4))
     fill(labelmap.ShallowCopy, voxels.astype(np.uint8))
     labelmap.SetExtent(np.column_stack((start, start + voxels.shape[::-1] - 1)).ravel().tolist())
     labelmap.SetImageToWorldMatrix(to_ras_matrix(grid))

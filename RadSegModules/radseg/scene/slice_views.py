@@ -5,39 +5,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from radseg.imaging.grid import spacing_of, transform
+from radseg.imaging.grid import shifted, spacing_of, transform
 from radseg.scene.host import nodes_of_class, scene
 from radseg.scene.space import flipped, to_lps_matrix
 
 _MAIN_VIEW = "Red"
 
 
-def show_image(volume: Any, *, flat: bool) -> None:
-    """A flat image gets one view, as it is stored: upright and fitted."""
+def show_volume(volume: Any, *, flat: bool) -> None:
     for composite in nodes_of_class("vtkMRMLSliceCompositeNode"):
         composite.SetBackgroundVolumeID(volume.GetID())
     for layout in nodes_of_class("vtkMRMLLayoutNode"):
-        layout.SetViewArrangement(
-            layout.SlicerLayoutOneUpRedSliceView if flat else layout.SlicerLayoutFourUpView
-        )
-    grid, size = (
-        to_lps_matrix(volume.GetIJKToRASMatrix),
-        np.array(volume.GetImageData().GetDimensions()),
-    )
-    middle = transform(grid, (*(size[:2] - 1) / 2, size[2] // 2))
+        layout.SetViewArrangement(layout.SlicerLayoutOneUpRedSliceView if flat else layout.SlicerLayoutFourUpView)
+    size = np.array(volume.GetImageData().GetDimensions())
+    middle_slice = shifted(to_lps_matrix(volume.GetIJKToRASMatrix), (0, 0, size[2] // 2))
     if flat:
-        turn_view(volume, middle, grid[:3, 0], -grid[:3, 1], size[:2] * spacing_of(grid)[:2])
+        show_plane(volume, middle_slice, size[:2])
     else:
-        jump_to(volume, middle)
+        jump_to(volume, transform(middle_slice, (*size[:2] / 2, 0)))
+
+
+def show_plane(volume: Any, grid: np.ndarray, columns_and_rows: ArrayLike) -> None:
+    """A picture as it is stored: upright, and fitted to the main view."""
+    size = np.asarray(columns_and_rows)
+    turn_view(volume, transform(grid, (*(size - 1) / 2, 0)), grid[:3, 0], -grid[:3, 1], size * spacing_of(grid)[:2])
 
 
 def turn_view(
-    volume: Any,
-    centre: np.ndarray,
-    right: np.ndarray,
-    up: np.ndarray,
-    extent: ArrayLike,
-    view: str = _MAIN_VIEW,
+    volume: Any, centre: np.ndarray, right: np.ndarray, up: np.ndarray, extent: ArrayLike, view: str = _MAIN_VIEW
 ) -> None:
     """Show the plane through `centre`, at least `extent` wide and high. All is in the volume's LPS."""
     node = scene().GetSingletonNode(view, "vtkMRMLSliceNode")

@@ -24,6 +24,4 @@ def to_lps_matrix(fill_in_ras_matrix: Any) -> np.ndarray:
     """Takes a VTK getter, such as a volume's `GetIJKToRASMatrix`."""
     matrix = vtkMatrix4x4()
     fill_in_ras_matrix(matrix)
-    return np.asarray(
-        _FLIP @ np.array([[matrix.GetElement(r, c) for c in range(4)] for r in range(4)])
-    )
+    return np.asarray(_FLIP @ np.array([[matrix.GetElement(r, c) for c in range(4)] for r in range(4)]))

@@ -70,11 +70,7 @@ def image_of(volume: Any) -> Image:
     if volume is None or volume.GetImageData() is None:
         raise RadSegError("Choose an image first.")
     sequence = _sequence_of(volume)
-    nodes = (
-        [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())]
-        if sequence
-        else [volume]
-    )
+    nodes = [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())] if sequence else [volume]
     frames = [to_grey(voxels_of(node.GetImageData())) for node in nodes]
     if len({frame.shape for frame in frames}) > 1:
         raise RadSegError("The frames of this sequence differ in size.")
@@ -105,9 +101,7 @@ def provenance_of(volume: Any) -> tuple[Calibration | None, Header]:
                 return as_read.calibration, as_read.header
     # What Slicer's own tools derive from a volume keeps its millimetres.
     calibration = (
-        calibration_of_grid(to_lps_matrix(volume.GetIJKToRASMatrix), slices, "volume spacing")
-        if slices > 1
-        else None
+        calibration_of_grid(to_lps_matrix(volume.GetIJKToRASMatrix), slices, "volume spacing") if slices > 1 else None
     )
     return calibration, Header(oriented=bool(calibration))
 
@@ -124,10 +118,7 @@ def _carriers(volume: Any) -> list[Any]:
 
 def _files_of(node: Any) -> list[Path]:
     names = []
-    instances, database = (
-        node.GetAttribute("DICOM.instanceUIDs"),
-        getattr(slicer, "dicomDatabase", None),
-    )
+    instances, database = (node.GetAttribute("DICOM.instanceUIDs"), getattr(slicer, "dicomDatabase", None))
     if instances and database:
         names.append(database.fileForInstance(instances.split()[0]))
     if node.GetStorageNode() is not None:

@@ -13,12 +13,7 @@ from radseg.study.planning import PlannedCase
 
 
 def run_cases(
-    exam_name: str,
-    cases: Sequence[PlannedCase],
-    out: Path,
-    *,
-    jobs: int = 1,
-    with_scene: bool = False,
+    exam_name: str, cases: Sequence[PlannedCase], out: Path, *, jobs: int = 1, with_scene: bool = False
 ) -> Iterator[Outcome]:
     run = partial(run_case, exam_name, out=out, with_scene=with_scene)
     jobs = min(jobs, len(cases))
@@ -26,9 +21,7 @@ def run_cases(
         yield from map(run, cases)
         return
     threads = max(1, (os.cpu_count() or 1) // jobs)
-    with ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("spawn"), _use_threads, (threads,)
-    ) as pool:
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _use_threads, (threads,)) as pool:
         yield from pool.map(run, cases)
 
 

@@ -44,11 +44,7 @@ class CaseFolder:
         case = ExamLogic(exam).show(Findings.from_state(exam, stored["state"]), {})
         try:
             for files in _files_by_view(case):
-                present = {
-                    node: self.path / name
-                    for node, name in files.items()
-                    if (self.path / name).exists()
-                }
+                present = {node: self.path / name for node, name in files.items() if (self.path / name).exists()}
                 with case.updating():
                     for node, file in present.items():
                         storage.read_node(node, file)
@@ -94,10 +90,7 @@ def _files_by_view(case: SceneCase) -> Iterator[dict[Any, str]]:
     for role in findings.case.given:
         case.show(findings.view(role))
         prefix = "" if role == findings.case.role else f"{role}."
-        yield {
-            case.nodes.segmentation: prefix + _SEGMENTATION,
-            case.nodes.landmarks: prefix + _LANDMARKS,
-        }
+        yield {case.nodes.segmentation: prefix + _SEGMENTATION, case.nodes.landmarks: prefix + _LANDMARKS}
 
 
 def _write_json(path: Path, content: Mapping[str, Any]) -> None:

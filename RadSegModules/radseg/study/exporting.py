@@ -1,10 +1,10 @@
 """A case from the scene into a results folder."""
 
-import hashlib
 from itertools import count
 from pathlib import Path
 
 from radseg.errors import RadSegError
+from radseg.imaging.sources import dicom_key
 from radseg.scene.scene_case import SceneCase
 from radseg.scene.volumes import image_of, is_from_dicom
 from radseg.study.case_folder import CaseFolder
@@ -21,12 +21,8 @@ def export_case(case: SceneCase, out: Path) -> Path:
     fingerprints = {role: image.fingerprint() for role, image in images.items()}
     wanted = folder_name(case.volume().GetName())
     if is_from_dicom(case.volume()):  # Slicer names such a volume from its tags.
-        wanted = "dicom-" + hashlib.sha256(repr(fingerprints).encode()).hexdigest()[:12]
-    name = next(
-        n
-        for n in (wanted if i == 1 else f"{wanted}-{i}" for i in count(1))
-        if not (out / n).exists()
-    )
+        wanted = dicom_key(repr(fingerprints))
+    name = next(n for n in (wanted if i == 1 else f"{wanted}-{i}" for i in count(1)) if not (out / n).exists())
     findings = case.findings.with_pixels({role: image.pixels for role, image in images.items()})
     CaseFolder(out / name).write_findings(findings.named(name), fingerprints)
     ResultsFolder(out).write_measurements()

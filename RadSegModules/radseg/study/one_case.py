@@ -38,18 +38,12 @@ def run_case(exam_name: str, planned: PlannedCase, out: Path, with_scene: bool) 
         replaceable = edits is None
         images = {role: source.read() for role, source in planned.sources.items()}
         fingerprints = {role: image.fingerprint() for role, image in images.items()}
-        if (
-            stored
-            and edits
-            and any(stored["pixels"].get(v.role) != fingerprints.get(v.role) for v in edits.sheets)
-        ):
+        if stored and edits and any(stored["pixels"].get(v.role) != fingerprints.get(v.role) for v in edits.sheets):
             raise RadSegError("Its corrections were made on another image. Choose another --out.")
         with _in_the_scene(logic, images, planned.name) as volumes:
             (role, main), *others = volumes.items()
             findings, _ = logic.prepare(main, role=role, **dict(others), **planned.hints)
-            findings = replace(
-                findings, detected=logic.exam.detect(findings.case), edits=edits or findings.edits
-            )
+            findings = replace(findings, detected=logic.exam.detect(findings.case), edits=edits or findings.edits)
             folder.write(logic.show(findings, volumes), fingerprints, with_scene=with_scene)
     except Exception as error:
         reason = explain(error)
@@ -74,9 +68,7 @@ def measure_case(folder: CaseFolder, sources: Mapping[str, list[Path]]) -> Outco
     return Outcome(name, findings.status, findings.notes)
 
 
-def _source_pixels(
-    sources: Mapping[str, list[Path]], fingerprints: Mapping[str, str]
-) -> dict[str, np.ndarray]:
+def _source_pixels(sources: Mapping[str, list[Path]], fingerprints: Mapping[str, str]) -> dict[str, np.ndarray]:
     pixels = {}
     for role, paths in sources.items():
         with suppress(RadSegError):  # A moved or changed source leaves the overlay's image black.
@@ -87,9 +79,7 @@ def _source_pixels(
 
 
 @contextmanager
-def _in_the_scene(
-    logic: ExamLogic, images: Mapping[str, Image], name: str
-) -> Iterator[dict[str, Any]]:
+def _in_the_scene(logic: ExamLogic, images: Mapping[str, Image], name: str) -> Iterator[dict[str, Any]]:
     volumes = {
         role: add_image(image, f"{name} {role}" if number else name)
         for number, (role, image) in enumerate(images.items())

@@ -35,11 +35,7 @@ class PlannedCase:
 
 
 def plan_cases(
-    exam: Exam,
-    sources: Sequence[Source],
-    known: Mapping[str, Any],
-    table: Path | None,
-    names_in_use: Mapping[str, str],
+    exam: Exam, sources: Sequence[Source], known: Mapping[str, Any], table: Path | None, names_in_use: Mapping[str, str]
 ) -> list[PlannedCase]:
     """`known` holds what applies to every case. `names_in_use` gives earlier cases' main files."""
     own = _rows_by_source(exam, table, sources) if table else {}
@@ -47,7 +43,7 @@ def plan_cases(
         PlannedCase(name, *exam.split(source, {**known, **own.get(source.paths[0], {})}))
         for name, source in zip(_unique_names(sources, names_in_use), sources, strict=True)
     ]
-    return _joined_by_subject(exam, cases)
+    return (_joined_by_study if exam.whole_study else _joined_by_subject)(exam, cases)
 
 
 def folder_name(name: str) -> str:
@@ -74,9 +70,7 @@ def _unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) ->
     return names
 
 
-def _rows_by_source(
-    exam: Exam, table: Path, sources: Sequence[Source]
-) -> dict[Path, dict[str, Any]]:
+def _rows_by_source(exam: Exam, table: Path, sources: Sequence[Source]) -> dict[Path, dict[str, Any]]:
     spellings: dict[str, list[Source]] = {}
     for source in sources:
         for spelling in _spellings(source):
@@ -92,9 +86,7 @@ def _rows_by_source(
                     raise RadSegError(f"the column '{name}' is not known. Is it '{meant}'?")
             matches = spellings.get(_folded(key.replace("\\", "/")), [])
             if len(matches) > 1:
-                raise RadSegError(
-                    f"'{key}' fits {len(matches)} inputs. Give its folder and extension too."
-                )
+                raise RadSegError(f"'{key}' fits {len(matches)} inputs. Give its folder and extension too.")
             for source in matches:  # A table may list more cases than this run has.
                 hints = read_options(exam.options, {n: row[n] for n in row.keys() & options})
                 if rows.setdefault(source.paths[0], hints) != hints:
@@ -103,9 +95,7 @@ def _rows_by_source(
             raise RadSegError(f"{table}, line {line}: {error}") from error
     unlisted = [source for source in sources if source.paths[0] not in rows]
     if len(unlisted) == len(sources):
-        raise RadSegError(
-            f"{table} lists none of the inputs, such as '{unlisted[0].paths[0].name}'."
-        )
+        raise RadSegError(f"{table} lists none of the inputs, such as '{unlisted[0].paths[0].name}'.")
     return rows
 
 
@@ -116,14 +106,43 @@ def _spellings(source: Source) -> set[str]:
     return {_folded(one) for one in (source.name, *ends, *map(without_extensions, ends))}
 
 
+def _joined_by_study(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase]:
+    """The tagged sagittal series of one DICOM study, or one subject's tagged files, are one case.
+
+    Its main image is the most forceful. A series that finds no free role stays a case of its own.
+    """
+    studies: dict[str, list[tuple[str, PlannedCase]]] = {}
+    for case in cases:
+        (role, source), *others = case.sources.items()
+        tag = role if role != exam.roles[0] else source.manoeuvre if source.sagittal else None
+        study = source.study or case.hints.get("subject")
+        if tag and study and not others:
+            studies.setdefault(study, []).append((tag, case))
+    joined = {case.name: case for case in cases}
+    for members in studies.values():
+        sources: dict[str, Source] = {}
+        hints: dict[str, Any] = {}
+        members.sort(
+            key=lambda member: (
+                not member[0].startswith("evacuation") if member[0].startswith(("strain", "evacuation")) else 2
+            )
+        )
+        for tag, case in members:
+            role = next((one for one in exam.roles if one.startswith(tag) and one not in sources), "")
+            if role:
+                sources[role] = next(iter(joined.pop(case.name).sources.values()))
+                hints |= exam.about_image(role, **case.hints)
+        main = members[0][1]
+        joined[main.name] = PlannedCase(main.name, sources, {**main.hints, **hints})
+    return list(joined.values())
+
+
 def _joined_by_subject(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase]:
     """An image of a further role joins the main images of the same subject and side."""
     groups: dict[tuple[str, Any], list[PlannedCase]] = {}
     for case in cases:
         if "subject" in case.hints:
-            groups.setdefault((_folded(case.hints["subject"]), case.hints.get("side")), []).append(
-                case
-            )
+            groups.setdefault((_folded(case.hints["subject"]), case.hints.get("side")), []).append(case)
     joined = {case.name: case for case in cases}
     for group in groups.values():
         mains = [case for case in group if next(iter(case.sources)) == exam.roles[0]]
@@ -132,9 +151,7 @@ def _joined_by_subject(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase
             of_image = exam.about_image(role, **other.hints)
             for main in (joined[case.name] for case in mains):
                 if role in main.sources:
-                    raise RadSegError(
-                        f"Subject {main.hints['subject']} has two {role} images of one side."
-                    )
+                    raise RadSegError(f"Subject {main.hints['subject']} has two {role} images of one side.")
                 joined[main.name] = replace(
                     main, sources={**main.sources, role: source}, hints={**main.hints, **of_image}
                 )

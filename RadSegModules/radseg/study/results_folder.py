@@ -25,9 +25,7 @@ class ResultsFolder:
         sources: dict[str, dict[str, list[Path]]] = {}
         try:
             for row in read_own_table(self._sources) if self._sources.exists() else []:
-                sources.setdefault(row["case"], {}).setdefault(row["role"], []).append(
-                    Path(row["path"])
-                )
+                sources.setdefault(row["case"], {}).setdefault(row["role"], []).append(Path(row["path"]))
         except (KeyError, AttributeError) as error:
             raise RadSegError(f"{self._sources} is not as RadSeg wrote it. Restore it.") from error
         return sources

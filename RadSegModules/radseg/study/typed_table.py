@@ -38,29 +38,19 @@ def read_typed_table(path: Path, key_columns: Collection[str]) -> dict[int, dict
                 f"{path}, line {line}, has more cells than the header. Put quotes around a value with a comma."
             )
     return {
-        line: {
-            n: c
-            for n, c in zip(header, row, strict=False)
-            if c and (n == "key" or c.casefold() not in _BLANKS)
-        }
+        line: {n: c for n, c in zip(header, row, strict=False) if c and (n == "key" or c.casefold() not in _BLANKS)}
         for line, row in rows.items()
     }
 
 
-def _below_header(
-    text: str, delimiter: str, key_columns: Collection[str]
-) -> tuple[list[str], dict[int, list[str]]]:
+def _below_header(text: str, delimiter: str, key_columns: Collection[str]) -> tuple[list[str], dict[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
         header = [snake_case(cell) for cell in cells]
         key = next((name for name in key_columns if name in header), None)
         if key:
-            rows = {reader.line_num: [cell.strip() for cell in row] for row in reader}
-            body = {
-                line: row
-                for line, row in rows.items()
-                if any(row) and list(map(snake_case, row)) != header
-            }
+            rows = dict((reader.line_num, [cell.strip() for cell in row]) for row in reader)  # noqa: C402
+            body = {line: row for line, row in rows.items() if any(row) and list(map(snake_case, row)) != header}
             while not header[-1]:
                 header.pop()
             return ["key" if name == key else name for name in header], body

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from radseg.inference.views import Size, enlarge
+from radseg.inference.views import enlarge
 
 
 class Dice:
@@ -39,11 +39,20 @@ class Dice:
         bounds = weights.cumsum(0) / weights.sum()
         return torch.searchsorted(bounds, self.uniform(0, 1)).clamp_max(len(weights) - 1)
 
-    def smooth_field(self, channels: int, cells: int, size: Size) -> Tensor:
-        """Noise of about unit spread that changes `cells` times across the picture."""
-        coarse = self.normal(channels, cells, cells)
-        finer = functional.interpolate(coarse, scale_factor=8, mode="bicubic")
-        return enlarge(finer, size)
+    def smooth_field(self, channels: int, cells: int, size: tuple[int, ...]) -> Tensor:
+        """Noise of about unit spread that changes `cells` times across the picture or volume."""
+        coarse = self.normal(channels, *(cells,) * len(size))
+        if len(size) == 2:
+            return enlarge(functional.interpolate(coarse, scale_factor=8, mode="bicubic"), size)
+        finer = functional.interpolate(coarse, scale_factor=3, mode="trilinear")
+        return 1.6 * enlarge(functional.avg_pool3d(finer, 3, 1), size)
+
+    def turn(self, radians: Tensor) -> Tensor:
+        """3D rotations about random axes, each component of about that many radians."""
+        x, y, z = (self.normal(3) * radians[:, None] / 2).unbind(1)
+        cross = torch.stack((0 * x, -z, y, z, 0 * x, -x, -y, x, 0 * x), 1).view(-1, 3, 3)
+        scale = 2 / (1 + x * x + y * y + z * z)[:, None, None]
+        return torch.eye(3, device=self.device) + scale * (cross + cross @ cross)
 
 
 def stack_padded(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
@@ -61,18 +70,19 @@ def turned_axes(angles: Tensor, steps: Tensor) -> Tensor:
 
 
 def blur(pictures: Tensor, sigmas: Tensor, radius: int = 4) -> Tensor:
-    """Gaussian blur with an (x, y) sigma for each picture."""
+    """Gaussian blur of pictures or volumes, with (x, y) or (x, y, z) sigmas for each."""
+    axes = sigmas.shape[1]
     taps = torch.arange(-radius, radius + 1, device=pictures.device)
     kernels = (-0.5 * (taps / sigmas[..., None]) ** 2).softmax(-1)
-    planes = functional.pad(pictures.transpose(0, 1), (radius,) * 4, mode="replicate")
-    planes = functional.conv2d(planes, kernels[:, 0, None, None, :], groups=len(pictures))
-    planes = functional.conv2d(planes, kernels[:, 1, None, :, None], groups=len(pictures))
+    planes = functional.pad(pictures.transpose(0, 1), (radius,) * 2 * axes, mode="replicate")
+    convolve = functional.conv2d if axes == 2 else functional.conv3d
+    for axis in range(axes):
+        shape = [-1 if other == axis else 1 for other in reversed(range(axes))]
+        planes = convolve(planes, kernels[:, axis].reshape(len(pictures), 1, *shape), groups=len(pictures))
     return planes.transpose(0, 1)
 
 
-def vary_appearance(
-    pictures: Tensor, dice: Dice, grain: float = 0.35, glare: float = 1.4
-) -> Tensor:
+def vary_appearance(pictures: Tensor, dice: Dice, grain: float = 0.35, glare: float = 1.4) -> Tensor:
     """What differs between machines: sharpness, grain, shading, gain and the grey curve."""
     size = (pictures.shape[2], pictures.shape[3])
     each = (1, 1, 1)

@@ -17,11 +17,7 @@ def clutter(size: tuple[int, int], random: np.random.Generator) -> np.ndarray:
 def _tube(pen: ImageDraw.ImageDraw, random: np.random.Generator, side: int) -> None:
     start, bend, end = random.uniform(-0.3, 1.3, (3, 2)) * side
     along = np.linspace(0, 1, 40)[:, None]
-    path = (
-        ((1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end)
-        .ravel()
-        .tolist()
-    )
+    path = ((1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end).ravel().tolist()
     width, density = int(random.integers(2, 28)), int(random.integers(15, 60))
     pen.line(path, density, width, "curve")
     pen.line(path, density // 3, int(0.7 * width), "curve")
@@ -30,9 +26,7 @@ def _tube(pen: ImageDraw.ImageDraw, random: np.random.Generator, side: int) -> N
 
 def _collar(pen: ImageDraw.ImageDraw, random: np.random.Generator, side: int) -> None:
     corners = random.uniform(-0.3, 1.3, (4, 2)) * side
-    pen.polygon(
-        corners.ravel().tolist(), int(random.integers(5, 25)), int(random.integers(15, 50)), 4
-    )
+    pen.polygon(corners.ravel().tolist(), int(random.integers(5, 25)), int(random.integers(15, 50)), 4)
     for rivet in random.uniform(0, side, (3, 2)).tolist():
         pen.circle(rivet, random.uniform(4, 16), None, int(random.integers(20, 120)), 3)
 

@@ -30,19 +30,14 @@ class Trial:
     truth: Annotation = field(default_factory=Annotation)
 
 
-def run_trial(
-    exam: Exam, trial: Trial, hints: Mapping[str, Any]
-) -> tuple[Findings, dict[str, float]]:
+def run_trial(exam: Exam, trial: Trial, hints: Mapping[str, Any]) -> tuple[Findings, dict[str, float]]:
     case = replace(trial.case, hints={**trial.case.hints, **hints})
     try:
         detected = exam.detect(case)
     except RadSegError as refusal:
         detected = Annotation(concerns=(str(refusal),))
     found = Findings(exam, case, detected)
-    return found, {
-        "ok": float(found.status == "ok"),
-        **_scores(found, Findings(exam, case, trial.truth)),
-    }
+    return found, {"ok": float(found.status == "ok"), **_scores(found, Findings(exam, case, trial.truth))}
 
 
 def summary(rows: Iterable[Mapping[str, float]]) -> dict[str, dict[str, float]]:
@@ -55,8 +50,7 @@ def summary(rows: Iterable[Mapping[str, float]]) -> dict[str, dict[str, float]]:
     for name, column in columns.items():
         values = np.array(column)[~np.isnan(column)]
         result[name] = {"n": len(column), "missed": len(column) - len(values)} | {
-            statistic: float(of(values)) if len(values) else np.nan
-            for statistic, of in _STATISTICS.items()
+            statistic: float(of(values)) if len(values) else np.nan for statistic, of in _STATISTICS.items()
         }
     return result
 
@@ -64,13 +58,12 @@ def summary(rows: Iterable[Mapping[str, float]]) -> dict[str, dict[str, float]]:
 def _scores(found: Findings, truth: Findings) -> dict[str, float]:
     scores: dict[str, float] = {}
     view = truth.view()
-    image, sheet, labels = found.case.image, found.annotation[view], truth.annotation[view]
+    sheet, labels = found.annotation[view], truth.annotation[view]
     for name, mask in labels.masks.items():
         scores[f"dice/{name}"] = dice(sheet.masks.get(name), mask)
     for name, point in labels.points.items():
         own = sheet.points.get(name)
-        offset = image.to_plane(own.lps) - image.to_plane(point.lps) if own else np.nan
-        scores[f"distance/{name}"] = float(np.linalg.norm(offset))
+        scores[f"distance/{name}"] = float(np.linalg.norm(own.lps - point.lps)) if own else np.nan
     for name, expected in truth.measurements.items():
         if expected.value is not None:
             measured = found.measurements.get(name)

@@ -32,18 +32,13 @@ class Training:
     """One run. Each step is seeded by its number, so a resumed run equals an unbroken one."""
 
     def __init__(
-        self,
-        recipe: Recipe,
-        pack: Pack,
-        device: torch.device,
-        seed: int = 0,
-        start: Path | None = None,
+        self, recipe: Recipe, pack: Pack, device: torch.device, seed: int = 0, start: Path | None = None
     ) -> None:
-        self._recipe, self._exam, self._device, self._seed = recipe, pack.exam, device, seed
+        self._recipe, self._exam, self._device, self._seed = (recipe, recipe.model or pack.exam, device, seed)
         torch.manual_seed(seed)
         network = build_network(recipe.design)
         if start:
-            network.load_state_dict(load_network(start, pack.exam).state_dict())
+            network.load_state_dict(load_network(start, self._exam).state_dict())
         elif pack.encoder and isinstance(network, Pyramid):
             network.load_resnet({name: torch.from_numpy(w) for name, w in pack.encoder.items()})
         self._network = place(network, device)
@@ -56,11 +51,7 @@ class Training:
         on_cuda = device.type == "cuda"
         self._rate = torch.zeros((), device=device if on_cuda else "cpu")
         self._optimiser = torch.optim.AdamW(
-            network.parameters(),
-            self._rate,
-            weight_decay=recipe.weight_decay,
-            fused=on_cuda,
-            capturable=on_cuda,
+            network.parameters(), self._rate, weight_decay=recipe.weight_decay, fused=on_cuda, capturable=on_cuda
         )
         self._learn = _Replayed(self._learn_from_a_batch) if on_cuda else self._learn_from_a_batch
         self._averaged = [
@@ -125,8 +116,7 @@ class Training:
                 groups.setdefault(group, {})[name] = file.get_tensor(key)
         if about["run"] != self._identity:
             raise RadSegError(
-                f"{checkpoint} is from a run with other settings. "
-                "Repeat those settings, or delete it to start afresh."
+                f"{checkpoint} is from a run with other settings. Repeat those settings, or delete it to start afresh."
             )
         self._network.load_state_dict(groups.pop("network"))
         self._average.load_state_dict(groups.pop("average"))

@@ -19,9 +19,17 @@ def heat_loss(logits: Tensor, truth: Tensor, known: Tensor) -> Tensor:
     """Cross-entropy over what a perfect map would cost, for each map of the batch."""
     entropy = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
     least = -torch.xlogy(truth, truth) - torch.xlogy(1 - truth, 1 - truth)
-    return ((entropy - least) * known).sum((2, 3)).mean()
+    return ((entropy - least) * known).flatten(2).sum(2).mean()
 
 
 def weighted_error(found: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     """The mean absolute error of [batch, value, ...] maps under [batch, 1, ...] weights."""
     return ((found - truth).abs().mean(1, True) * weights).sum() / weights.sum().clamp_min(1)
+
+
+def class_loss(logits: Tensor, truth: Tensor) -> Tensor:
+    """Cross-entropy plus Dice on [batch, class, ...] shares. Class 0 is the background."""
+    log_shares, others = logits.log_softmax(1), (0, *range(2, logits.ndim))
+    found = log_shares.exp()
+    dice = (2 * (found * truth).sum(others) + 1) / ((found.square() + truth.square()).sum(others) + 1)
+    return 1 - dice[1:].mean() - 5 * (truth * log_shares).sum(1).mean()

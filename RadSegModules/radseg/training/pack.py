@@ -12,6 +12,7 @@ from PIL import Image
 
 from radseg.errors import RadSegError
 from radseg.files import replacing
+from radseg.imaging.labelled import Labelled, Labels
 
 LOSSY = "photo"  # A uint8 picture of this name is stored as a JPEG, at a fifth of the size.
 
@@ -20,6 +21,15 @@ LOSSY = "photo"  # A uint8 picture of this name is stored as a JPEG, at a fifth 
 class Example:
     arrays: dict[str, np.ndarray]
     about: dict[str, Any]
+
+    @classmethod
+    def of(cls, labelled: Labelled, **about: Any) -> "Example":
+        kinds = {"points": labelled.labels.points, "outlines": labelled.labels.outlines}
+        labels = {kind: {n: at.round(2).tolist() for n, at in own.items()} for kind, own in kinds.items()}
+        return cls({LOSSY: labelled.picture}, {"mm_per_pixel": labelled.mm_per_pixel, **labels, **about})
+
+    def labels_in_mm(self) -> Labels:
+        return Labels.from_json(self.about).moved(lambda at: at * self.about["mm_per_pixel"])
 
 
 @dataclass(frozen=True)
@@ -47,9 +57,7 @@ class Pack:
                 index = json.loads(str(file["index"]))
                 for key in set(file.files) - {"index"}:
                     group, name = key.split("/")
-                    groups.setdefault(group, {})[name] = (
-                        _from_jpeg(file[key]) if name == LOSSY else file[key]
-                    )
+                    groups.setdefault(group, {})[name] = _from_jpeg(file[key]) if name == LOSSY else file[key]
         except (OSError, ValueError, KeyError, BadZipFile) as error:
             raise RadSegError(f"{path} is not a pack written by `radseg prepare`.") from error
         examples = [Example(groups[str(n)], about) for n, about in enumerate(index["examples"])]

@@ -24,3 +24,4 @@ class Recipe:
     batch_size: int
     learning_rate: float = 2e-3
     weight_decay: float = 0.05
+    model: str | None = None  # What the model is for, if not for the exam itself.

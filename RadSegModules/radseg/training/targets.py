@@ -3,10 +3,12 @@
 `positions` is [batch, rows, columns, 2]. A label of NaN is one that the picture does not have.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from radseg.geometry.contours import resampled
 from radseg.networks.pyramid import STRIDE
 
 _FAR = 1e4
@@ -33,3 +35,12 @@ def depth_inside(positions: Tensor, outlines: Tensor) -> Tensor:
     distance = torch.hypot(x - along * dx, y - along * dy).amin(2)
     crossed = ((y >= 0) != (y >= dy)) & ((x * dy < y * dx) == (dy > 0))
     return distance * (crossed.sum(2) % 2 * 2 - 1)
+
+
+def with_even_corners(outline: np.ndarray | None, corners: int = 24) -> np.ndarray:
+    """Outlines of one length stack into a batch."""
+    if outline is None:
+        return np.full((corners, 2), np.nan)
+    if len(outline) > corners:
+        return resampled(outline, corners)
+    return np.pad(outline, ((0, corners - len(outline)), (0, 0)), "edge")

@@ -23,20 +23,10 @@ def add_derived_points(marking: Marking) -> None:
         clivus = resampled(marking.labels.outlines["basion"], 200)
         offsets = around("basion", clivus)
         reach = min(_CLIVUS_MM, 0.75 * np.abs(offsets).max())
-        add(
-            "clivus_upper",
-            clivus[np.argmax(offsets.real - 10 * np.abs(np.abs(offsets) - reach))],
-            "basion",
-        )
+        add("clivus_upper", clivus[np.argmax(offsets.real - 10 * np.abs(np.abs(offsets) - reach))], "basion")
     plate = ("C2_anterior_inferior", "C2_posterior_inferior")
-    if "C2" in marking.labels.outlines and all(
-        name in points for name in (*plate, "C2_posterior_superior")
-    ):
+    if "C2" in marking.labels.outlines and all(name in points for name in (*plate, "C2_posterior_superior")):
         axis = resampled(marking.labels.outlines["C2"], 300)
         forward = around(plate[1], points[plate[0]][None])
         offsets = around("C2_posterior_superior", axis) / (forward / np.abs(forward))
-        add(
-            "C2_anterior_superior",
-            axis[np.argmax(offsets.real - 10 * np.abs(offsets.imag))],
-            "C2_posterior_superior",
-        )
+        add("C2_anterior_superior", axis[np.argmax(offsets.real - 10 * np.abs(offsets.imag))], "C2_posterior_superior")

@@ -5,24 +5,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image as Pillow
 
-from radseg.exams.lateral_film.labels import Film, Labels
 from radseg.exams.lateral_film.projection import NeckCT
+from radseg.exams.lateral_film.protocol import bodies_of
 from radseg.exams.lateral_film.synthesis import synthetic_film
+from radseg.imaging.labelled import Labelled, Labels
 from radseg.imaging.reading import read_image
 from radseg.training.index import read_index
-from radseg.training.pack import LOSSY, Example
+from radseg.training.pack import Example
 
 TRAINING_CT, TEST_CT = "xray/neck_ct/siemens_weasis.nrrd", "xray/neck_ct/visible_female.nrrd"
 _PACKED_MM = 0.33
 _LUMBAR_WIDTH = 0.8  # The source's figures are stretched to a square.
-_LUMBAR_DEPTH_MM = (
-    25.0  # Lumbar films have no scale. This one shows a body half again a neck's size.
-)
+_LUMBAR_DEPTH_MM = 25.0  # Lumbar films have no scale. This one shows a body half again a neck's size.
 
 
-def read_films(data: Path, source: str, split: str) -> Iterator[tuple[dict[str, Any], Film]]:
+def read_films(data: Path, source: str, split: str) -> Iterator[tuple[dict[str, Any], Labelled]]:
     """Each film's entry, and the film with the source's own experts' points in place of the model's."""
     for entry in read_index(data / "xray" / source):
         if entry["split"] != split:
@@ -32,20 +30,12 @@ def read_films(data: Path, source: str, split: str) -> Iterator[tuple[dict[str, 
         labels.points.update({n: at for n, at in experts.items() if "_anterior_" in n})
         labels.points.update({"hard_palate": experts["PNS"]} if "PNS" in experts else {})
         scale = entry.get("mm_per_pixel") or entry.get("assumed_mm_per_pixel") or 1.0
-        film = Film(read_image([entry["image"]]).planes[0], scale, labels)
+        film = Labelled(read_image([entry["image"]]).planes[0], scale, labels)
         if source == "lumbar":
-            film = resized(film, (_LUMBAR_WIDTH, 1))
-            depths = [np.linalg.norm(body[3] - body[7]) for body in film.labels.bodies.values()]
-            film = Film(film.picture, float(_LUMBAR_DEPTH_MM / np.mean(depths)), film.labels)
+            film = film.resized((_LUMBAR_WIDTH, 1))
+            depths = [np.linalg.norm(body[3] - body[7]) for body in bodies_of(film.labels).values()]
+            film = Labelled(film.picture, float(_LUMBAR_DEPTH_MM / np.mean(depths)), film.labels)
         yield entry, film
-
-
-def resized(film: Film, zoom: tuple[float, float]) -> Film:
-    before = np.array(film.picture.shape[::-1])
-    after = (before * zoom).round().astype(int)
-    picture = Pillow.fromarray(film.picture).resize(tuple(after), Pillow.Resampling.LANCZOS)
-    labels = film.labels.moved(lambda at: (at + 0.5) * after / before - 0.5)
-    return Film(np.array(picture), film.mm_per_pixel * before[1] / after[1], labels)
 
 
 def examples(data: Path, teacher: Path | None = None) -> Iterator[Example]:
@@ -57,10 +47,7 @@ def examples(data: Path, teacher: Path | None = None) -> Iterator[Example]:
         elif teacher:
             from radseg.exams.lateral_film.self_labelling import self_labelled
 
-            yield from (
-                _example(one.mirrored(), "self-labelled")
-                for one in self_labelled(entry, film, teacher)
-            )
+            yield from (_example(one.mirrored(), "self-labelled") for one in self_labelled(entry, film, teacher))
     for _, film in read_films(data, "lumbar", "train"):
         front, back = film.labels.outlines["L3"][[7, 3], 0]
         yield _example(film if front < back else film.mirrored(), "lumbar")
@@ -72,9 +59,7 @@ def examples(data: Path, teacher: Path | None = None) -> Iterator[Example]:
             yield _example(neck.lateral(skull_move, np.array((-atlas_forward, 0)), random), "ct")
     yield from (_example(neck.frontal(random), "other") for _ in range(10))
     others = [e for e in read_index(data / "nerve/other_nerves") if e["source_split"] == "train"]
-    yield from (
-        _example(Film(read_image([e["image"]]).planes[0], 0.4), "other") for e in others[::20]
-    )
+    yield from (_example(Labelled(read_image([e["image"]]).planes[0], 0.4), "other") for e in others[::20])
 
 
 def random_injury(random: np.random.Generator, kind: int) -> tuple[np.ndarray, float]:
@@ -84,17 +69,6 @@ def random_injury(random: np.random.Generator, kind: int) -> tuple[np.ndarray, f
     return move * (kind == 1), random.uniform(3, 10) * (kind == 2)
 
 
-def _example(film: Film, kind: str) -> Example:
+def _example(film: Labelled, kind: str) -> Example:
     zoom = min(1.0, film.mm_per_pixel / _PACKED_MM)
-    film = resized(film, (zoom, zoom))
-    points, outlines = (
-        {n: at.round(2).tolist() for n, at in k.items()}
-        for k in (film.labels.points, film.labels.outlines)
-    )
-    about = {
-        "kind": kind,
-        "mm_per_pixel": film.mm_per_pixel,
-        "points": points,
-        "outlines": outlines,
-    }
-    return Example({LOSSY: film.picture}, about)
+    return Example.of(film.resized((zoom, zoom)), kind=kind)

@@ -34,10 +34,7 @@ def locate(picture: Picture, pixel_size: np.ndarray) -> Pose | None:
     whole = Window((picture.size - 1) / 2, square, _WHOLE)
     pose = _best_pose(picture, [whole, Window(whole.centre, square * (-1, 1), _WHOLE)])
     if pose.heat < 0.3:  # A whole-spine or a tightly cropped film.
-        others = [
-            _best_pose(picture, [whole.varied(zoom, 0), whole.varied(zoom, 90)])
-            for zoom in (0.6, 1.7)
-        ]
+        others = [_best_pose(picture, [whole.varied(zoom, 0), whole.varied(zoom, 90)]) for zoom in (0.6, 1.7)]
         pose = max((pose, *others), key=lambda one: one.heat)
     for _ in range(2):
         if pose.heat < _LEAST_HEAT:
@@ -48,28 +45,15 @@ def locate(picture: Picture, pixel_size: np.ndarray) -> Pose | None:
 
 def _best_pose(picture: Picture, windows: list[Window]) -> Pose:
     logits = picture.logits(windows)
-    heats, poses = (
-        logits[:, maps.REGIONS].sigmoid().cpu().numpy(),
-        logits[:, maps.POSE].cpu().numpy(),
-    )
+    heats, poses = (logits[:, maps.REGIONS].sigmoid().cpu().numpy(), logits[:, maps.POSE].cpu().numpy())
     view, region = np.unravel_index(heats.argmax(), heats.shape)[:2]
     heat, window = heats[view, region], windows[view]
     cell, height = peak(heat)
     weights = (heat - height / 2).clip(0) + 1e-12
-    up_x, up_y, forward_x, forward_y, size, negative = (poses[view] * weights).sum(
-        (1, 2)
-    ) / weights.sum()
+    up_x, up_y, forward_x, forward_y, size, negative = (poses[view] * weights).sum((1, 2)) / weights.sum()
     side = np.sign(up_y * forward_x - up_x * forward_y) or 1
     down = -complex(up_x, up_y) - 1j * side * complex(forward_x, forward_y)
     down /= abs(down) or 1
     back = -1j * side * down
-    in_view = np.array(((back.real, down.real), (back.imag, down.imag))) / (
-        maps.CLOSE_MM * np.exp(size / 3)
-    )
-    return Pose(
-        REGIONS[region],
-        window.to_picture(cell),
-        window.axes @ in_view,
-        height,
-        bool(negative > 0.5),
-    )
+    in_view = np.array(((back.real, down.real), (back.imag, down.imag))) / (maps.CLOSE_MM * np.exp(size / 3))
+    return Pose(REGIONS[region], window.to_picture(cell), window.axes @ in_view, height, bool(negative > 0.5))

@@ -4,7 +4,7 @@ From afar it gives the spine's place and pose, however the film lies. Up close, 
 left, it gives the landmarks. Bodies are found whatever their level, and counted afterwards.
 """
 
-from radseg.exams.lateral_film.labels import OUTLINES, POINTS
+from radseg.exams.lateral_film.protocol import OUTLINES, POINTS
 
 CLOSE_MM = 0.4  # A close view's pixel, for a neck of average size.
 OFFSET_UNIT = 20.0  # view pixels
@@ -20,7 +20,5 @@ BODY_CENTRE = _after(BODY_POINTS, 1)
 BODY_OFFSETS = _after(BODY_CENTRE, 16)  # From a body's centre to its eight points.
 MASKS = _after(BODY_OFFSETS, len(OUTLINES))
 REGIONS = _after(MASKS, 2)  # The middle of C2, and of L3.
-POSE = _after(
-    REGIONS, 6
-)  # Up (x, y), forward (x, y), log of the pixel's size, and "is a negative".
+POSE = _after(REGIONS, 6)  # Up (x, y), forward (x, y), log of the pixel's size, and "is a negative".
 COUNT = POSE.stop

@@ -3,21 +3,13 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import ndimage
 
 from radseg.exams.lateral_film import maps
-from radseg.exams.lateral_film.labels import (
-    CERVICAL_BODIES,
-    CORNERS,
-    LUMBAR_BODIES,
-    OUTLINES,
-    POINTS,
-    SACRUM_POINTS,
-    Labels,
-)
 from radseg.exams.lateral_film.locating import CERVICAL, Pose, locate
+from radseg.exams.lateral_film.protocol import CERVICAL_BODIES, CORNERS, LUMBAR_BODIES, OUTLINES, POINTS, SACRUM_POINTS
 from radseg.geometry.peaks import all_peaks, peak
-from radseg.geometry.tracing import outer_contour
+from radseg.geometry.tracing import outline_of_map
+from radseg.imaging.labelled import Labels
 from radseg.inference.model import Model
 from radseg.inference.picture import Picture, Window
 from radseg.networks.pyramid import STRIDE
@@ -86,10 +78,7 @@ class _Closely:
                 cells[name] = cell
                 self._result.labels.points[name] = self._window.to_picture(cell)
                 self._rate(name, channel, cell, height)
-        plate = [
-            cells.get(n)
-            for n in (("C2_anterior_inferior", "C2_posterior_inferior") if neck else SACRUM_POINTS)
-        ]
+        plate = [cells.get(n) for n in (("C2_anterior_inferior", "C2_posterior_inferior") if neck else SACRUM_POINTS)]
         if seen := [corner for corner in plate if corner is not None]:
             self._count_bodies(np.mean(seen, axis=0), downward=neck)
         for channel, name in enumerate(OUTLINES if neck else (), maps.MASKS.start):
@@ -109,13 +98,9 @@ class _Closely:
     def _count_bodies(self, plate: np.ndarray, *, downward: bool) -> None:
         """Down from C2, or up from S1. The count stops at a gap, since a level would be a guess."""
         bodies = [self._body(cell) for cell in all_peaks(self._heat[maps.BODY_CENTRE.start], 0.15)]
-        bodies = [
-            b for b in bodies if b.heats.mean() >= _BODY_FOUND and all(map(self._in_view, b.cells))
-        ]
+        bodies = [b for b in bodies if b.heats.mean() >= _BODY_FOUND and all(map(self._in_view, b.cells))]
         for level in CERVICAL_BODIES if downward else LUMBAR_BODIES[::-1]:
-            gaps = [
-                np.linalg.norm((b.top if downward else b.bottom) - plate) * _CELL_MM for b in bodies
-            ]
+            gaps = [np.linalg.norm((b.top if downward else b.bottom) - plate) * _CELL_MM for b in bodies]
             if not gaps or min(gaps) > _WIDEST_DISC_MM[self._result.pose.region]:
                 return
             body = bodies.pop(int(np.argmin(gaps)))
@@ -123,31 +108,17 @@ class _Closely:
             self._result.labels.outlines[level] = self._window.to_picture(body.cells)
             self._result.outline_confidence[level] = float(body.heats.mean())
             for corner, n in CORNERS.items():
-                self._rate(
-                    f"{level}_{corner}",
-                    maps.BODY_POINTS.start + n,
-                    body.cells[n],
-                    float(body.heats[n]),
-                )
+                self._rate(f"{level}_{corner}", maps.BODY_POINTS.start + n, body.cells[n], float(body.heats[n]))
 
     def _body(self, centre: np.ndarray) -> _Body:
         expected = centre + self._offsets[:, centre[1], centre[0]].reshape(8, 2)
-        found = [
-            peak(heat, cell, 1.5)
-            for heat, cell in zip(self._heat[maps.BODY_POINTS], expected, strict=True)
-        ]
+        found = [peak(heat, cell, 1.5) for heat, cell in zip(self._heat[maps.BODY_POINTS], expected, strict=True)]
         cells, heats = (np.array(part) for part in zip(*found, strict=True))
         trust = (heats / 0.2).clip(0, 1)[:, None]
         return _Body(trust * cells + (1 - trust) * expected, heats)
 
     def _outline(self, name: str, probability: np.ndarray, own_point: np.ndarray | None) -> None:
-        inside = np.argwhere(probability > 0.5)
-        if len(inside) < 4 or (name in POINTS and own_point is None):
-            return
-        low, high = np.maximum(inside.min(0) - 2, 0), inside.max(0) + 3
-        part = probability[low[0] : high[0], low[1] : high[1]]
-        finer = ndimage.zoom(part, 3, order=2, mode="nearest", grid_mode=True)
-        if finer.max() > 0.5:
-            cells = (outer_contour(finer) + 0.5) / 3 - 0.5 + low[::-1]
+        cells = outline_of_map(probability)
+        if cells is not None and (name not in POINTS or own_point is not None):
             self._result.labels.outlines[name] = self._window.to_picture(cells)
-            self._result.outline_confidence[name] = float(part[part > 0.5].mean())
+            self._result.outline_confidence[name] = float(probability[probability > 0.5].mean())

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from radseg.exams.lateral_film.labels import ATLAS_POINTS, SKULL_POINTS, Film, Labels
+from radseg.exams.lateral_film.protocol import ATLAS_POINTS, SKULL_POINTS
 from radseg.geometry.tracing import filled
+from radseg.imaging.labelled import Labelled, Labels
 from radseg.imaging.reading import read_image
 
 _MM_PER_PIXEL = 0.4
@@ -68,62 +69,40 @@ class NeckCT:
     def __init__(self, path: Path) -> None:
         self._marks = marks = _MARKS[path.stem]
         units = read_image([path]).pixels[0, ::-1].astype(np.float32)
-        self._soft, self._bone = (
-            (units / 1000 + 1).clip(0, 1.1),
-            2.5 * (units / 1000 - 0.1).clip(0, 2),
-        )
+        self._soft, self._bone = ((units / 1000 + 1).clip(0, 1.1), 2.5 * (units / 1000 - 0.1).clip(0, 2))
         y, x = np.indices(units.shape[:2])[..., None]
         aside = np.abs(np.arange(units.shape[2]) - marks.middle)
-        skull_floor, atlas_floor = (
-            np.interp(x, *np.transpose(cut)) for cut in (marks.under_skull, marks.under_atlas)
-        )
+        skull_floor, atlas_floor = (np.interp(x, *np.transpose(cut)) for cut in (marks.under_skull, marks.under_atlas))
         jaw = (x < marks.under_skull[0][0]) & (y < 140)
         skull = (y < skull_floor) | jaw | ((aside > 43) & (y < atlas_floor + 12))
         dens = filled(np.array(marks.dens), units.shape[:2])[..., None] & (aside < 7)
         atlas = ~skull & ~dens & (y < atlas_floor)
-        parts = (
-            ndimage.gaussian_filter(part * np.float32(1), 1.0)
-            for part in (skull, atlas, ~skull & ~atlas)
-        )
+        parts = (ndimage.gaussian_filter(part * np.float32(1), 1.0) for part in (skull, atlas, ~skull & ~atlas))
         self._shadows = [(self._bone * part).sum(2) for part in parts]
 
-    def lateral(
-        self, skull_move: np.ndarray, atlas_move: np.ndarray, random: np.random.Generator
-    ) -> Film:
+    def lateral(self, skull_move: np.ndarray, atlas_move: np.ndarray, random: np.random.Generator) -> Labelled:
         """The skull rides on C1, so it moves by both."""
         moves = (skull_move + atlas_move, atlas_move, np.zeros(2))
         y, x = np.indices(np.array(self._soft.shape[:2]) * 5 // 2) * _MM_PER_PIXEL
         above = ((self._marks.points["dens_tip"][1] + 40 - y) / 45).clip(0, 1)
-        layers = [
-            *zip(self._shadows, moves, strict=True),
-            (self._soft.sum(2), moves[0][:, None, None] * above),
-        ]
-        density = sum(
-            ndimage.map_coordinates(s, (y - m[1], x - m[0]), mode="nearest") for s, m in layers
-        )
+        layers = [*zip(self._shadows, moves, strict=True), (self._soft.sum(2), moves[0][:, None, None] * above)]
+        density = sum(ndimage.map_coordinates(s, (y - m[1], x - m[0]), mode="nearest") for s, m in layers)
         corners = {level: np.array(four) for level, four in self._marks.bodies.items()}
-        bodies = {
-            n: np.stack((c, (c + np.roll(c, -1, 0)) / 2), 1).reshape(8, 2)
-            for n, c in corners.items()
-        }
+        bodies = {n: np.stack((c, (c + np.roll(c, -1, 0)) / 2), 1).reshape(8, 2) for n, c in corners.items()}
         labels = Labels({name: np.array(at) for name, at in self._marks.points.items()}, bodies)
-        labels = labels.moved(lambda at: at + moves[0], SKULL_POINTS).moved(
-            lambda at: at + atlas_move, ATLAS_POINTS
-        )
-        return Film(
-            developed(density, random), _MM_PER_PIXEL, labels.moved(lambda at: at / _MM_PER_PIXEL)
+        labels = labels.moved(lambda at: at + moves[0], SKULL_POINTS).moved(lambda at: at + atlas_move, ATLAS_POINTS)
+        return Labelled(
+            developed(np.asarray(density), random), _MM_PER_PIXEL, labels.moved(lambda at: at / _MM_PER_PIXEL)
         )
 
-    def frontal(self, random: np.random.Generator) -> Film:
+    def frontal(self, random: np.random.Generator) -> Labelled:
         density = ndimage.zoom((self._soft + self._bone).sum(1), 1 / _MM_PER_PIXEL)
-        return Film(developed(density, random), _MM_PER_PIXEL)
+        return Labelled(developed(density, random), _MM_PER_PIXEL)
 
 
 def developed(density: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """As digital radiography shows it: with the broad shadows flattened, and some noise."""
-    shown = density - random.uniform(0.4, 0.75) * ndimage.gaussian_filter(
-        density, random.uniform(15, 40)
-    )
+    shown = density - random.uniform(0.4, 0.75) * ndimage.gaussian_filter(density, random.uniform(15, 40))
     shown = shown + random.uniform(0.5, 2) * (density - ndimage.gaussian_filter(density, 3))
     black, white = np.percentile(shown, (3, 99.7))
     shown = (shown - black) / (white - black) + random.normal(0, 0.008, shown.shape)

@@ -7,16 +7,8 @@ import torch
 from torch import Tensor
 
 from radseg.exams.lateral_film import maps
-from radseg.exams.lateral_film.labels import (
-    ATLAS_POINTS,
-    OUTLINES,
-    POINTS,
-    SKULL_OUTLINES,
-    SKULL_POINTS,
-    Labels,
-)
+from radseg.exams.lateral_film.protocol import ATLAS_POINTS, OUTLINES, POINTS, SKULL_OUTLINES, SKULL_POINTS, bodies_of
 from radseg.exams.lateral_film.simulated_injury import Injury, cut_outlines, injure, no_cuts
-from radseg.geometry.contours import resampled
 from radseg.inference.views import sample, sample_smoothly, view_positions, with_local_contrast
 from radseg.training.augment import Dice, stack_padded, turned_axes, vary_appearance
 from radseg.training.clutter import clutter
@@ -24,40 +16,23 @@ from radseg.training.lettering import lettering
 from radseg.training.losses import heat_loss, mask_loss, weighted_error
 from radseg.training.pack import LOSSY, Example, Pack
 from radseg.training.recipe import Batch, Recipe
-from radseg.training.targets import at_outputs, depth_inside, spots
+from radseg.training.targets import at_outputs, depth_inside, spots, with_even_corners
 
 _SIZE = (352, 320)
-_SHARES = {
-    "labelled": 0.42,
-    "self-labelled": 0.31,
-    "lumbar": 0.13,
-    "ct": 0.04,
-    "synthetic": 0.06,
-    "other": 0.04,
-}
+_SHARES = {"labelled": 0.42, "self-labelled": 0.31, "lumbar": 0.13, "ct": 0.04, "synthetic": 0.06, "other": 0.04}
 _FROM_AFAR = 0.2
-_BODIES, _OUTLINE_CORNERS, _CUTS = 7, 24, 4
+_BODIES, _CUTS = 7, 4
 
 
 def _label_arrays(example: Example, random: np.random.Generator) -> dict[str, object]:
-    about, pixel = example.about, example.about["mm_per_pixel"]
-    labels = Labels(
-        *({n: np.array(at) * pixel for n, at in about[k].items()} for k in ("points", "outlines"))
-    )
-    none, found = np.full(2, np.nan), list(labels.bodies.values())
+    about, labels, pixel = example.about, example.labels_in_mm(), example.about["mm_per_pixel"]
+    none, found = np.full(2, np.nan), list(bodies_of(labels).values())
     neck, back = "dens_tip" in labels.points, "L3" in labels.outlines
     size = np.array(example.arrays[LOSSY].shape[::-1]) * pixel
-    axis = [
-        labels.points.get(name, none)
-        for name in ("dens_tip", "C2_anterior_inferior", "C2_posterior_inferior")
-    ]
-    regions = np.array(
-        (np.average(axis, 0, (2, 1, 1)), labels.outlines["L3"].mean(0) if back else none)
-    )
+    axis = [labels.points.get(name, none) for name in ("dens_tip", "C2_anterior_inferior", "C2_posterior_inferior")]
+    regions = np.array((np.average(axis, 0, (2, 1, 1)), labels.outlines["L3"].mean(0) if back else none))
     # Bodies beyond the last labelled one are not background.
-    plate = (
-        found[-1][[6, 4]] if neck else found[0][[2, 0]] if back else np.array(((0, 1e4), (1, 1e4)))
-    )
+    plate = found[-1][[6, 4]] if neck else found[0][[2, 0]] if back else np.array(((0, 1e4), (1, 1e4)))
     outward = (plate[1] - plate[0]) @ ((0, 1), (-1, 0))
     outlines = [labels.outlines.get(name) for name in OUTLINES]
     can_cut = about["kind"] in ("labelled", "self-labelled")
@@ -65,9 +40,7 @@ def _label_arrays(example: Example, random: np.random.Generator) -> dict[str, ob
         "pixel": pixel,
         "size": size,
         "points": [labels.points.get(name, none) for name in POINTS],
-        "outlines": [
-            [none] * _OUTLINE_CORNERS if o is None else _with_corners(o) for o in outlines
-        ],
+        "outlines": [with_even_corners(outline) for outline in outlines],
         "masks_known": [o is not None or not neck for o in outlines],
         "bodies": [*found, *[[none] * 8] * _BODIES][:_BODIES],
         "last_plate": (plate.mean(0), outward / np.linalg.norm(outward)),
@@ -75,12 +48,6 @@ def _label_arrays(example: Example, random: np.random.Generator) -> dict[str, ob
         "middle": regions[0] if neck else regions[1] if back else size / 2,
         "cuts": [cut_outlines(labels, random) if can_cut else no_cuts() for _ in range(_CUTS)],
     }
-
-
-def _with_corners(outline: np.ndarray) -> np.ndarray:
-    if len(outline) > _OUTLINE_CORNERS:
-        return resampled(outline, _OUTLINE_CORNERS)
-    return np.pad(outline, ((0, _OUTLINE_CORNERS - len(outline)), (0, 0)), "edge")
 
 
 class _Batches:
@@ -94,9 +61,7 @@ class _Batches:
         self._labels = {name: tensor([one[name] for one in labels]) for name in labels[0]}
         self._weights = tensor([_SHARES[kind] / kinds.count(kind) for kind in kinds])
         self._pictures = stack_padded([e.arrays[LOSSY][None] for e in pack.examples], device)
-        self._lettering = stack_padded(
-            [lettering(_SIZE, random, 3)[None] for _ in range(64)], device
-        )
+        self._lettering = stack_padded([lettering(_SIZE, random, 3)[None] for _ in range(64)], device)
         self._clutter = stack_padded([clutter(_SIZE, random)[None] for _ in range(256)], device)
 
     def __call__(self, count: int) -> Batch:
@@ -109,26 +74,17 @@ class _Batches:
         films, pixels = self._pictures[chosen] / 255, labels["pixel"][:, None, None, None]
         low = labels["middle"] - dice.uniform(20, 100, 2) - 1e3 * dice.chance(0.8, 2)
         high = labels["middle"] + dice.uniform(25, 110, 2) + 1e3 * dice.chance(0.8, 2)
-        low, high = (
-            low.clamp_min(0)[:, None, None],
-            high.minimum(labels["size"] - 0.5)[:, None, None],
-        )
+        low, high = (low.clamp_min(0)[:, None, None], high.minimum(labels["size"] - 0.5)[:, None, None])
         visible = ((positions >= low) & (positions <= high)).all(-1)[:, None].float()
 
         def read(at: Tensor) -> Tensor:
-            return sample(
-                films, at.clamp_min(0).minimum(labels["size"][:, None, None] - 1) / pixels
-            )
+            return sample(films, at.clamp_min(0).minimum(labels["size"][:, None, None] - 1) / pixels)
 
         cuts = labels["cuts"][torch.arange(count, device=self._device), dice.below(_CUTS)]
         injury = injure(read, positions, cuts, labels["points"][:, 0], dice)
-        pictures = torch.where(
-            afar[:, None, None, None], sample_smoothly(films, positions / pixels), injury.pictures
-        )
+        pictures = torch.where(afar[:, None, None, None], sample_smoothly(films, positions / pixels), injury.pictures)
         negative = dice.chance(0.15) & afar
-        pictures = self._as_another_film(
-            dice, pictures, positions - labels["middle"][:, None, None]
-        )
+        pictures = self._as_another_film(dice, pictures, positions - labels["middle"][:, None, None])
         pictures = torch.where(negative[:, None, None, None], 1 - pictures, pictures)
         frame = dice.uniform(0, 1, 1, 1, 1) * dice.chance(0.15, 1, 1, 1)
         pictures = torch.lerp(frame.expand_as(pictures), pictures, visible)
@@ -147,9 +103,7 @@ class _Batches:
         below = y - dice.uniform(45, 110, *each) + x * dice.uniform(-0.2, 0.8, *each)
         below = below + dice.smooth_field(1, 4, _SIZE) * 4
         shoulder = (below / dice.uniform(2, 14, *each)).sigmoid() * dice.uniform(0.15, 0.7, *each)
-        pictures = torch.lerp(
-            pictures, torch.ones_like(pictures), shoulder * dice.chance(0.5, *each)
-        )
+        pictures = torch.lerp(pictures, torch.ones_like(pictures), shoulder * dice.chance(0.5, *each))
         things = self._clutter[dice.below(len(self._clutter))] / 255 * dice.chance(0.3, *each)
         text = self._lettering[dice.below(len(self._lettering))] / 255 * dice.chance(0.2, *each)
         pictures = torch.lerp(pictures, torch.ones_like(pictures), things)
@@ -192,9 +146,7 @@ def _close_targets(
     depths = torch.cat([depth_inside(at, own) for at, own in zip(parts, outlines, strict=True)], 1)
     body_points = spots(neck, bodies.flatten(1, 2), sigmas).unflatten(1, (_BODIES, 8)).amax(1)
     centre, nearest = spots(neck, bodies.mean(2), 1.6 * sigmas).max(1)
-    own_body = bodies.nan_to_num()[
-        torch.arange(len(bodies), device=bodies.device)[:, None, None], nearest
-    ]
+    own_body = bodies.nan_to_num()[torch.arange(len(bodies), device=bodies.device)[:, None, None], nearest]
     offsets = _into_view(axes, own_body - neck[..., None, :]) / maps.OFFSET_UNIT
     plate, outward = labels["last_plate"][:, :, None, None].unbind(1)
     beyond = ((neck - plate) * outward).sum(-1)[:, None] > 2
@@ -209,9 +161,7 @@ def _close_targets(
     }
 
 
-def _pose_targets(
-    regions: Tensor, positions: Tensor, axes: Tensor, steps: Tensor, negative: Tensor
-) -> Batch:
+def _pose_targets(regions: Tensor, positions: Tensor, axes: Tensor, steps: Tensor, negative: Tensor) -> Batch:
     at = at_outputs(positions)
     directions = _into_view(axes, -torch.eye(2, device=axes.device).flip(0).expand(len(axes), 2, 2))
     directions = torch.nn.functional.normalize(directions, dim=-1).flatten(1)
@@ -229,10 +179,7 @@ def _loss(outputs: Tensor, batch: Batch) -> Tensor:
     return (
         heat_loss(outputs[:, maps.NAMED], batch["named"], close)
         + 0.25 * heat_loss(outputs[:, body_maps], batch["body_maps"], batch["bodies_known"] * close)
-        + 2
-        * weighted_error(
-            outputs[:, maps.BODY_OFFSETS], batch["offsets"], batch["body_maps"][:, -1:] * close
-        )
+        + 2 * weighted_error(outputs[:, maps.BODY_OFFSETS], batch["offsets"], batch["body_maps"][:, -1:] * close)
         + mask_loss(outputs[:, maps.MASKS], batch["masks"], masks_known, 30)
         + 0.05 * heat_loss(outputs[:, maps.REGIONS], batch["regions"], torch.ones_like(close))
         + 2 * weighted_error(outputs[:, maps.POSE], batch["pose"], batch["pose_weights"])
@@ -247,3 +194,4 @@ RECIPE = Recipe(
     batch_size=32,
     learning_rate=1.5e-3,
 )
+RECIPES = {"pyramid": RECIPE}

@@ -1,15 +1,12 @@
 """A film's marking as the points and masks of an annotation."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from radseg.core.annotation import Mask, Point, Sheet
+from radseg.core.annotation import Sheet
 from radseg.errors import RadSegError
-from radseg.geometry.tracing import filled
-from radseg.imaging.grid import shifted
 from radseg.imaging.image import Image
 
 if TYPE_CHECKING:
@@ -21,28 +18,8 @@ _SCALE_RATIOS = (0.5, 1.7)  # Of an average adult's neck: from an infant's to a 
 
 def the_film(image: Image) -> np.ndarray:
     if len(image.planes) > 1:
-        raise RadSegError(
-            f"The image has {len(image.planes)} frames or slices; this exam needs one film."
-        )
+        raise RadSegError(f"The image has {len(image.planes)} frames or slices; this exam needs one film.")
     return np.asarray(image.planes[0])
-
-
-def sheet_of(
-    image: Image, points: Mapping[str, np.ndarray], outlines: Mapping[str, np.ndarray], k: int = 0
-) -> Sheet:
-    """From (x, y) in the pixels of one slice."""
-    masks = {}
-    for name, outline in outlines.items():
-        low = np.floor(outline.min(0)).clip(0).astype(int)
-        size = (
-            (np.minimum(np.ceil(outline.max(0)) + 1, image.pixels.shape[:1:-1]) - low)
-            .clip(1)
-            .astype(int)
-        )
-        masks[name] = Mask(
-            filled(outline - low, size[::-1])[None], shifted(image.index_to_lps, (*low, k))
-        ).cropped()
-    return Sheet({name: Point(image.to_lps((*at, k))) for name, at in points.items()}, masks=masks)
 
 
 def rated(sheet: Sheet, image: Image, marking: "Marking") -> Sheet:
@@ -57,10 +34,7 @@ def rated(sheet: Sheet, image: Image, marking: "Marking") -> Sheet:
             spread=expected_error(heat, marking.scatter[name]) * millimetre,
             doubt=f"The {name.replace('_', ' ')} is uncertain." if heat < UNSURE else None,
         )
-    masks = {
-        n: replace(m, confidence=round(marking.outline_confidence[n], 3))
-        for n, m in sheet.masks.items()
-    }
+    masks = {n: replace(m, confidence=round(marking.outline_confidence[n], 3)) for n, m in sheet.masks.items()}
     return Sheet(points, sheet.contours, masks)
 
 

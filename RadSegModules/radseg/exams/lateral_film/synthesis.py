@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from radseg.exams.lateral_film.labels import ATLAS_POINTS, SKULL_POINTS, Film, Labels
 from radseg.exams.lateral_film.projection import developed
+from radseg.exams.lateral_film.protocol import ATLAS_POINTS, SKULL_POINTS
 from radseg.geometry.tracing import filled
+from radseg.imaging.labelled import Labelled, Labels
 
 _MM_PER_PIXEL = 0.35
 _SHAPE, _ORIGIN = (680, 600), np.array((112.0, 78.0))
@@ -45,19 +46,13 @@ _SHOULDERS = [(-60, 200), (-25, 150), (20, 128), (70, 112), (140, 130), (140, 20
 # fmt: on
 
 
-def synthetic_film(
-    seed: int, skull_move: _Shape | tuple[float, float] = (0, 0), atlas_forward: float = 0
-) -> Film:
+def synthetic_film(seed: int, skull_move: _Shape | tuple[float, float] = (0, 0), atlas_forward: float = 0) -> Labelled:
     random = np.random.default_rng(seed)
     atlas = np.array((-atlas_forward, 0))
     skull = atlas + skull_move + random.normal(0, 0.6, 2)
     film = _Canvas(random)
-    labels = Labels(
-        *({n: np.array(at, float) for n, at in kind.items()} for kind in (_POINTS, _OUTLINES))
-    )
-    labels = labels.moved(lambda at: at + skull, SKULL_POINTS).moved(
-        lambda at: at + atlas, (*ATLAS_POINTS, "C1")
-    )
+    labels = Labels(*({n: np.array(at, float) for n, at in kind.items()} for kind in (_POINTS, _OUTLINES)))
+    labels = labels.moved(lambda at: at + skull, SKULL_POINTS).moved(lambda at: at + atlas, (*ATLAS_POINTS, "C1"))
     film.soft([np.add(_FACE, skull), _NECK], 3.0, 14)
     film.soft([_SHOULDERS], random.uniform(0.5, 3), 14)
     film.soft([_AIRWAY], -0.5, 3)
@@ -73,16 +68,13 @@ def synthetic_film(
     film.bone(_AXIS_ARCH, 0.3, 0.2)
     labels.outlines.update(_lower_spine(film, random))
     picture = developed(ndimage.gaussian_filter(film.density, 0.8), random)
-    return Film(picture, _MM_PER_PIXEL, labels.moved(film.to_pixels))
+    return Labelled(picture, _MM_PER_PIXEL, labels.moved(film.to_pixels))
 
 
 def _lower_spine(film: "_Canvas", random: np.random.Generator) -> dict[str, np.ndarray]:
     bodies, top, tilt, lordosis = {}, -0.7 + 33.0j, -0.14, random.normal(0.04, 0.035)
     for number, level in enumerate(("C3", "C4", "C5", "C6", "C7", "T1", "T2")):
-        half, height = (
-            random.normal(7.3 + 0.2 * number, 0.25),
-            random.normal(12.3 + 0.07 * number**2, 0.5),
-        )
+        half, height = (random.normal(7.3 + 0.2 * number, 0.25), random.normal(12.3 + 0.07 * number**2, 0.5))
         tilt -= lordosis
         turn = np.exp(1j * tilt)
         top += turn * (random.normal(0.9, 0.4) + 1j * random.uniform(2.8, 4.3))
@@ -121,10 +113,7 @@ class _Canvas:
 
     def bone(self, shape: _Shape, fill: float, cortex: float) -> None:
         outline = self.to_pixels(shape)
-        (left, top), (right, bottom) = (
-            (outline.min(0) - 8).clip(0).astype(int),
-            (outline.max(0) + 8).astype(int),
-        )
+        (left, top), (right, bottom) = ((outline.min(0) - 8).clip(0).astype(int), (outline.max(0) + 8).astype(int))
         box = np.s_[top:bottom, left:right]
         sharp = filled(outline - (left, top), self.density[box].shape).astype(np.float32)
         inside = (ndimage.gaussian_filter(sharp, 1.5) > 0.5).astype(np.float32)

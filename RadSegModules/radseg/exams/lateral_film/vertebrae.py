@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from radseg.core.exam import Structure
-from radseg.exams.lateral_film.labels import CORNERS
+from radseg.exams.lateral_film.protocol import CORNERS
 
 _CODES = {
     "C1": "14806007", "C2": "39976000", "C3": "113205007", "C4": "5329002", "C5": "36978003",

@@ -19,20 +19,18 @@ from radseg.training.index import read_index
 from radseg.training.pack import Example
 
 _MM_PER_PIXEL = 0.062  # An estimate: the wrists show no ruler. Errors in per cent do not need it.
-_MUSCLE_SUBJECTS = {
-    "train": ("S1", "S2", "S3", "S10", "S11"),
-    "validation": ("S4",),
-    "test": ("S5", "S8", "S9"),
-}
+_MUSCLE_SUBJECTS = {"train": ("S1", "S2", "S3", "S10", "S11"), "validation": ("S4",), "test": ("S5", "S8", "S9")}
 
 
-def examples(data: Path) -> Iterator[Example]:
+def examples(data: Path, _teacher: Path | None = None) -> Iterator[Example]:
+    """The validation wrists are among them, now that the settings are chosen."""
+
     def example(picture: np.ndarray, mask: np.ndarray, kind: str, at_wrist: bool) -> Example:
         # Six bits halve the pack, and are plenty for pictures that are not measured.
         picture = picture if kind == "wrist" else picture & 0xFC
         return Example({"picture": picture, "mask": mask}, {"kind": kind, "at_wrist": at_wrist})
 
-    for _, picture, mask in _wrists(data, "train"):
+    for _, picture, mask in (*_wrists(data, "train"), *_wrists(data, "validation")):
         yield example(picture, mask, "wrist", True)
     for entry in read_index(data / "nerve/other_nerves"):
         if entry["source_split"] == "train":
@@ -74,17 +72,13 @@ def _muscles(data: Path, split: str) -> list[dict[str, Any]]:
     return [e for e in read_index(data / "nerve/muscle") if e["subject"] in _MUSCLE_SUBJECTS[split]]
 
 
-def _trial(
-    name: str, picture: np.ndarray, mask: np.ndarray | None = None, zoom: float = 1
-) -> Trial:
+def _trial(name: str, picture: np.ndarray, mask: np.ndarray | None = None, zoom: float = 1) -> Trial:
     image = Image.flat(picture, Calibration((_MM_PER_PIXEL / zoom,) * 2, "estimate"))
     masks = {} if mask is None else {NERVE: Mask(mask[None], image.index_to_lps).cropped()}
     return Trial(Case(name, {INLET: image}), Annotation({View(INLET): Sheet(masks=masks)}))
 
 
-def _as_on_another_scanner(
-    name: str, picture: np.ndarray, mask: np.ndarray, random: np.random.Generator
-) -> Trial:
+def _as_on_another_scanner(name: str, picture: np.ndarray, mask: np.ndarray, random: np.random.Generator) -> Trial:
     """Set deeper, rescaled, changed in gamma, mirrored, and framed in black with text."""
     above = int(np.flatnonzero(mask.any(1))[0]) - 8
     rows = np.arange(len(picture))
@@ -96,9 +90,7 @@ def _as_on_another_scanner(
     left, top, right, bottom = (int(n) for n in random.integers(30, 160, 4) * zoom)
     layers = [
         ImageOps.expand(
-            ImageOps.mirror(
-                Pillow.fromarray(layer.astype(np.uint8)).resize(size, Pillow.Resampling.BILINEAR)
-            ),
+            ImageOps.mirror(Pillow.fromarray(layer.astype(np.uint8)).resize(size, Pillow.Resampling.BILINEAR)),
             (left, top, right, bottom),
         )
         for layer in (255 * (picture[rows] / 255) ** gamma, 255 * mask[rows])

@@ -21,6 +21,7 @@ from radseg.inference.model import Model, detect_with_model
 
 _STILL_ZOOMS = (0.82, 1.0, 1.22)
 _CINE_ZOOMS = (1.0,)  # The neighbouring frames steady the outline instead.
+_TRUSTED = 0.91  # All but one of the validation wrists are above it.
 _WIDEST = 900  # pixels; wider scans are shrunk first, so that the views do not alias.
 
 
@@ -58,18 +59,14 @@ class _Scan:
         outlines: list[Outline | None] = [None] * count
         rivals, done = set(), itertools.count()
         start = start or (round(seed[2]) if seed else 0)
-        if seed and (
-            start >= count or not (np.array(seed[1::-1]) < self._image.planes.shape[1:]).all()
-        ):
+        if seed and (start >= count or not (np.array(seed[1::-1]) < self._image.planes.shape[1:]).all()):
             raise RadSegError("The seed lies outside the image.")
 
         def sweep(frames: Iterable[int], last: Outline | None, click: np.ndarray | None) -> None:
             for frame in frames:
                 progress.report(next(done) / count)
                 outliner = self._outliner(frame)
-                outline = (
-                    outliner.look(Window(last.centre, last.window.steps), zooms) if last else None
-                )
+                outline = outliner.look(Window(last.centre, last.window.steps), zooms) if last else None
                 if outline is None or outline.confidence < SURE:
                     if click is not None:
                         outline = outliner.at_click(last.centre if last else click, zooms)
@@ -95,16 +92,11 @@ class _Scan:
         size = np.array(image.pixels.shape[:1:-1])
         nerve = probability > 0.5
         loops = [
-            (corner + steps * outer_contour(np.where(nerve & ~piece, 0, probability))).clip(
-                -0.5, size - 0.5
-            )
+            (corner + steps * outer_contour(np.where(nerve & ~piece, 0, probability))).clip(-0.5, size - 0.5)
             for piece in pieces(nerve)
         ]
         everywhere = np.concatenate(loops)
-        low, high = (
-            np.floor(everywhere.min(0)).clip(0),
-            np.ceil(everywhere.max(0)).clip(0, size - 1),
-        )
+        low, high = (np.floor(everywhere.min(0)).clip(0), np.ceil(everywhere.max(0)).clip(0, size - 1))
         shape = (high - low + 1).astype(int)[::-1]
         scale, offset = 1 / steps[::-1], ((low - corner) / steps)[::-1]
         voxels = ndimage.affine_transform(probability, np.diag(scale), offset, shape, order=1) > 0.5
@@ -124,7 +116,7 @@ class _Scan:
             return "The nerve touches the edge of the scan, so part of it may be missing."
         if has_rival:
             return "A second structure looks as much like the nerve."
-        return "The model is unsure of the outline." if outline.confidence < SURE else None
+        return "The model is unsure of the outline." if outline.confidence < _TRUSTED else None
 
     def _outliner(self, frame: int) -> Outliner:
         pixels = self._model.tensor(self._planes[frame])[None, None]
@@ -159,19 +151,9 @@ def _steadied(outlines: list[Outline | None]) -> list[Outline | None]:
         for offset, weight in ((-2, 0.4), (-1, 0.8), (1, 0.8), (2, 0.4)):
             other = sure.get(frame + offset)
             if other and np.array_equal(other.window.steps, own.window.steps):
-                move = (
-                    centres[frame]
-                    - own.window.centre
-                    - centres[frame + offset]
-                    + other.window.centre
-                )
-                moved = np.roll(
-                    other.probability, (move / own.window.steps).round().astype(int), (1, 0)
-                )
-                if (
-                    2 * np.minimum(moved, own.probability).sum()
-                    > 0.85 * (moved + own.probability).sum()
-                ):
+                move = centres[frame] - own.window.centre - centres[frame + offset] + other.window.centre
+                moved = np.roll(other.probability, (move / own.window.steps).round().astype(int), (1, 0))
+                if 2 * np.minimum(moved, own.probability).sum() > 0.85 * (moved + own.probability).sum():
                     total, weights = total + weight * moved, weights + weight
         steadied[frame] = replace(own, probability=total / weights)
     return steadied

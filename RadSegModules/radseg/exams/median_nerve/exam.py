@@ -19,5 +19,4 @@ EXAM = Exam(
         counting("seed_frame", "the frame that the seed is in, from 0"),
         counting("frame", "the frame of a cine to report, from 0"),
     ),
-    curve="CSA",
 )

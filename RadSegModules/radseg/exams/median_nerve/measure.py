@@ -1,6 +1,7 @@
 """The case's numbers: one frame for each site, and the sites compared."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,11 @@ class _Site:
     measurements: dict[str, Measurement] = field(default_factory=dict)
     concerns: list[str] = field(default_factory=list)
 
+    @cached_property
+    def curve(self) -> dict[int, float]:
+        areas = (reading.measurements["CSA"].value for reading in self.readings)
+        return {frame: area for frame, area in enumerate(areas) if area is not None}
+
     @property
     def bifid(self) -> bool:
         return f"{SECOND_BRANCH}D1" in self.measurements
@@ -33,7 +39,8 @@ def measure(case: Case, annotation: Annotation) -> Assessment:
     if INLET in sites:
         at_inlet = sites[INLET].measurements
         at_inlet["CSA"] = at_inlet["CSA"].compared(ranges.INLET_CSA, age)
-    measurements, concerns, notes = {}, [], []
+    measurements: dict[str, Measurement] = {}
+    concerns, notes = [], []
     for role, site in sites.items():
         prefix, label = ("", "") if role == case.role else (f"{role}_", f"{role.capitalize()}: ")
         measurements |= {prefix + name: found for name, found in site.measurements.items()}
@@ -42,12 +49,11 @@ def measure(case: Case, annotation: Annotation) -> Assessment:
             notes.append(f"{label}The nerve is bifid. CSA and perimeter cover both branches.")
     measurements |= _between_sites(sites, age)
     readings = {
-        View(role, frame): reading
-        for role, site in sites.items()
-        for frame, reading in enumerate(site.readings)
+        View(role, frame): reading for role, site in sites.items() for frame, reading in enumerate(site.readings)
     }
     frames = {role: site.frame for role, site in sites.items()}
-    return Assessment(measurements, readings, frames, tuple(concerns), tuple(notes))
+    curves = {role: {"CSA": site.curve} for role, site in sites.items() if len(site.curve) > 1}
+    return Assessment(measurements, readings, frames, tuple(concerns), tuple(notes), curves)
 
 
 def _measure_site(case: Case, annotation: Annotation, role: str) -> _Site:
@@ -74,26 +80,18 @@ def _report_median(site: _Site, role: str, picked: int | None) -> dict[str, Meas
     sizes = {frame: one.size for frame, one in enumerate(site.readings) if one.size}
     confident = [frame for frame in sizes if site.readings[frame].confident]
     counted = sorted(confident or sizes, key=sizes.__getitem__)
-    site.frame = (
-        picked if picked is not None else counted[(len(counted) - 1) // 2] if counted else 0
-    )
+    site.frame = picked if picked is not None else counted[(len(counted) - 1) // 2] if counted else 0
     result = {"confident_frames": Measurement(len(confident))}
     if not counted:
         return result
-    low, first, median, third, high = np.percentile(
-        [sizes[f] for f in counted], (10, 25, 50, 75, 90)
-    )
+    low, first, median, third, high = np.percentile([sizes[f] for f in counted], (10, 25, 50, 75, 90))
     own = replace(site.readings[counted[0]].measurements["CSA"], uncertainty=0.0)
     for name, value in (("CSA_median", median), ("CSA_IQR", third - first)):
         result[name] = own if own.value is None else replace(own, value=float(value))
     if picked is None and high - low > _SWEEP_SPREAD * median:
-        site.concerns.append(
-            f"The area changes along the loop, as in a sweep. Pick the {role} frame."
-        )
+        site.concerns.append(f"The area changes along the loop, as in a sweep. Pick the {role} frame.")
     if picked is None and role == INLET and 0 < len(confident) < len(site.readings) / 2:
-        site.concerns.append(
-            "Under half of the frames have a confident outline. Pick the inlet frame."
-        )
+        site.concerns.append("Under half of the frames have a confident outline. Pick the inlet frame.")
     return result
 
 
@@ -116,9 +114,7 @@ def _between_sites(sites: dict[str, _Site], age: float | None) -> dict[str, Meas
             result[name] = replace(both, reason=f"{lacking.capitalize()}: {why}")
         elif role == FOREARM:
             ratio = wrist.value / above.value
-            error = ratio * np.hypot(
-                wrist.uncertainty / wrist.value, above.uncertainty / above.value
-            )
+            error = ratio * np.hypot(wrist.uncertainty / wrist.value, above.uncertainty / above.value)
             found = replace(both, value=ratio, uncertainty=float(error))
             result[name] = found.compared(ranges.WRIST_TO_FOREARM, age)
         else:

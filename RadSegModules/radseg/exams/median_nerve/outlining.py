@@ -88,9 +88,7 @@ class Outliner:
         # A click makes the model draw something, so only its unaided opinion is a confidence.
         return Outline(steered.window, steered.probability, PLAUSIBLE)
 
-    def look(
-        self, window: Window, zooms: tuple[float, ...], click: np.ndarray | None = None
-    ) -> Outline | None:
+    def look(self, window: Window, zooms: tuple[float, ...], click: np.ndarray | None = None) -> Outline | None:
         """Average several zooms and their mirror images. Their agreement is the confidence."""
         maps = self._maps(window, CLOSE_SIZE, zooms, click)
         mean = maps.mean(0)
@@ -125,9 +123,7 @@ class Outliner:
         # Halfway between the two guesses at the scale, since big nerves should still look big.
         return Window(centre, np.sqrt(by_size * 0.78 * search_step) * self._square)
 
-    def _maps(
-        self, window: Window, size: Size, zooms: tuple[float, ...], click: np.ndarray | None
-    ) -> np.ndarray:
+    def _maps(self, window: Window, size: Size, zooms: tuple[float, ...], click: np.ndarray | None) -> np.ndarray:
         """The nerve's probability in each view, on the window's grid."""
         tensor = self._model.tensor
         factors = np.array([(side * zoom, zoom) for zoom in zooms for side in (1, -1)])
@@ -143,9 +139,7 @@ class Outliner:
         return sample(found, back)[:, 0].cpu().numpy()
 
 
-def _nerve_in(
-    probability: np.ndarray, window: Window, click: np.ndarray | None
-) -> np.ndarray | None:
+def _nerve_in(probability: np.ndarray, window: Window, click: np.ndarray | None) -> np.ndarray | None:
     """The piece nearest the click or the middle, with its other branch if it has one."""
     parts = [part for part in pieces(probability > 0.5) if part.sum() >= 40]
     if not parts:

@@ -3,9 +3,7 @@
 from radseg.core.measurement import Reference
 
 INLET_CSA = Reference(
-    "up to 11 mm² at the inlet (published cut-offs span 9 to 14)",
-    "Olde Dubbelink 2020, Front Neurol",
-    high=11,
+    "up to 11 mm² at the inlet (published cut-offs span 9 to 14)", "Olde Dubbelink 2020, Front Neurol", high=11
 )
 WRIST_TO_FOREARM = Reference(
     "under 1.4 (healthy people can exceed it)", "Hobson-Webb 2008, Clin Neurophysiol", high=1.4

@@ -100,9 +100,7 @@ def _spliced(dice: Dice, positions: Tensor, boxes: Tensor) -> Tensor:
     left, right = (boxes[:, side, 0, None, None] for side in (0, 1))
     width, kind = right - left + 1, dice.uniform(0, 1, 1, 1)
     stretch = dice.factor(0.7, 1.9, 1, 1)
-    reshaped = x + (x - (left + right) / 2).clamp(-width / 2 / stretch, width / 2 / stretch) * (
-        stretch - 1
-    )
+    reshaped = x + (x - (left + right) / 2).clamp(-width / 2 / stretch, width / 2 / stretch) * (stretch - 1)
     without = x + (x > left - 6) * (width + 12)
     share, gap = dice.uniform(0.4, 0.8, 1, 1), dice.uniform(2, 10, 1, 1)
     first, second = share * width, (1.2 - share) * width
@@ -111,9 +109,7 @@ def _spliced(dice: Dice, positions: Tensor, boxes: Tensor) -> Tensor:
     after = left + (x - middle - gap)
     after = after + (after - left).clamp_min(0).minimum(second) * (width / second - 1)
     bifid = torch.where(x < middle, bifid, after)
-    x = torch.where(
-        kind < 0.04, without, torch.where(kind < 0.11, bifid, torch.where(kind < 0.35, reshaped, x))
-    )
+    x = torch.where(kind < 0.04, without, torch.where(kind < 0.11, bifid, torch.where(kind < 0.35, reshaped, x)))
     return torch.stack((x, y), -1)
 
 
@@ -161,3 +157,4 @@ RECIPE = Recipe(
     batch_size=64,
     learning_rate=7e-4,
 )
+RECIPES = {"pyramid": RECIPE}

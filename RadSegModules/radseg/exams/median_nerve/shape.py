@@ -16,7 +16,7 @@ from radseg.imaging.image import Image
 
 NOT_FOUND = "The nerve was not found."
 _UNITS = {"CSA": "mm2", "perimeter": "mm", "D1": "mm", "D2": "mm", "flattening_ratio": ""}
-_AREA_ERROR = 0.10  # The model's mean error of area, rounded up.
+_AREA_ERROR = 0.10  # About the model's median error of area.
 _SPECK = 0.03  # A smaller share of the area than this is no branch.
 _READINGS: WeakKeyDictionary[Image, WeakKeyDictionary[Sheet, Reading]] = WeakKeyDictionary()
 
@@ -45,7 +45,7 @@ def _pieces(nerve: Contour | Mask) -> list[_Piece]:
     from radseg.geometry.tracing import pieces, smooth_outline
 
     found = []
-    for piece in pieces(nerve.voxels.any(0)):
+    for piece in pieces(nerve.voxels.max(0)):
         index = np.pad(smooth_outline(piece), ((0, 0), (0, 1)))
         index[:, 2] = (len(nerve.voxels) - 1) / 2
         solid_share = piece.sum() / ndimage.binary_fill_holes(piece).sum()
@@ -62,9 +62,7 @@ def _read(image: Image, nerve: Contour | Mask | None, placed: Mapping[str, Point
     areas = [area(loop) * piece.solid_share for loop, piece in zip(loops, pieces, strict=True)]
     branches = [loop for loop, size in zip(loops, areas, strict=True) if size > _SPECK * sum(areas)]
     k = round(float(image.to_index(pieces[0].loop[0])[2]))
-    base = Measurement(
-        None, rests_on=(NERVE,), provisional=bool(nerve.doubt), edited=_edited(nerve)
-    )
+    base = Measurement(None, rests_on=(NERVE,), provisional=bool(nerve.doubt), edited=_edited(nerve))
     measurements = {
         "CSA": replace(base, value=sum(areas), unit="mm2", uncertainty=_AREA_ERROR * sum(areas)),
         "perimeter": replace(base, value=sum(map(perimeter, branches)), unit="mm"),

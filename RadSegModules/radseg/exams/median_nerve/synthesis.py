@@ -65,9 +65,7 @@ def _branches(
     return branches
 
 
-def _wrist(
-    random: np.random.Generator, x: np.ndarray, depth: np.ndarray, nerve_x: float, top: float
-) -> np.ndarray:
+def _wrist(random: np.random.Generator, x: np.ndarray, depth: np.ndarray, nerve_x: float, top: float) -> np.ndarray:
     echo = 0.36 + 0.08 * _texture(random, 0.12, 0.9) + 0.04 * _texture(random, 2, 2)
     roof = top - 1.9 + 0.012 * (x - nerve_x) ** 2
     echo += 0.25 * np.exp(-(((depth - roof) / 0.18) ** 2))
@@ -75,9 +73,7 @@ def _wrist(
     for row in (2.9, 5.8):
         for column in (-6.5, -2.2, 2.2, 6.5):
             centre = np.array((nerve_x + column, top + row)) + random.normal(0, 0.4, 2)
-            outside = _Oval(centre[0], centre[1], 2.0, 1.3, random.normal(0, 0.2)).distance(
-                x, depth
-            )
+            outside = _Oval(centre[0], centre[1], 2.0, 1.3, random.normal(0, 0.2)).distance(x, depth)
             echo = np.where(outside < 0.2, 0.22, echo)
             echo = np.where(outside < 0, random.uniform(0.35, 0.62) + fibres, echo)
     ulnar = random.choice((-1, 1))
@@ -89,9 +85,7 @@ def _wrist(
     return np.asarray(echo)
 
 
-def _forearm(
-    random: np.random.Generator, x: np.ndarray, depth: np.ndarray, nerve_x: float, level: float
-) -> np.ndarray:
+def _forearm(random: np.random.Generator, x: np.ndarray, depth: np.ndarray, nerve_x: float, level: float) -> np.ndarray:
     septa = np.clip(_texture(random, 0.13, 0.5) - 0.8, 0, None)
     echo = np.where(depth < 3, 0.4 + 0.1 * _texture(random, 0.12, 1.2), 0.2 + 0.22 * septa)
     for plane in (3.0, level, level + random.uniform(5, 9)):

@@ -1,7 +1,7 @@
 """Names, colours and codes."""
 
 from radseg.core.exam import Structure
-from radseg.exams.lateral_film.labels import CERVICAL_BODIES
+from radseg.exams.lateral_film.protocol import CERVICAL_BODIES
 from radseg.exams.lateral_film.vertebrae import VERTEBRAE, corner_hints
 
 NAME = "xray-taod"
@@ -30,8 +30,4 @@ TO_PLACE = {
     "C2_anterior_superior": "The front cortex of C2, at the base of the dens.",
     **{name: hint for name, hint in corner_hints(["C7"]).items() if name != "C7_anterior_superior"},
 }
-LANDMARKS = {
-    **corner_hints(CERVICAL_BODIES),
-    "C2_spinolaminar": "The middle of C2's spinolaminar line.",
-    **TO_PLACE,
-}
+LANDMARKS = {**corner_hints(CERVICAL_BODIES), "C2_spinolaminar": "The middle of C2's spinolaminar line.", **TO_PLACE}

@@ -4,11 +4,12 @@ import numpy as np
 
 from radseg.core.annotation import Annotation, View
 from radseg.core.case import Case
+from radseg.core.from_labels import sheet_of
 from radseg.exams.lateral_film.derived import add_derived_points
-from radseg.exams.lateral_film.labels import AXIS_POINTS, MODEL
 from radseg.exams.lateral_film.locating import CERVICAL
 from radseg.exams.lateral_film.marking import mark_film
-from radseg.exams.lateral_film.sheets import rated, scale_concerns, sheet_of, the_film
+from radseg.exams.lateral_film.protocol import AXIS_POINTS, MODEL, with_corners
+from radseg.exams.lateral_film.sheets import rated, scale_concerns, the_film
 from radseg.exams.xray_taod.anatomy import FILM
 from radseg.inference.model import Model, detect_with_model
 
@@ -28,10 +29,8 @@ def _detect(case: Case, model: Model) -> Annotation:
         or np.mean([marking.heat.get(name, 0) for name in AXIS_POINTS]) < _LOOKS_LIKE_AN_AXIS
     ):
         return Annotation(
-            concerns=(
-                "No lateral view of the upper neck was found. If this is one, place the points by hand.",
-            )
+            concerns=("No lateral view of the upper neck was found. If this is one, place the points by hand.",)
         )
     add_derived_points(marking)
-    sheet = sheet_of(image, marking.labels.all_points(), marking.labels.outlines)
+    sheet = sheet_of(image, with_corners(marking.labels))
     return Annotation({View(FILM): rated(sheet, image, marking)}, scale_concerns(image, marking))

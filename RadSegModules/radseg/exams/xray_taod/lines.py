@@ -8,12 +8,7 @@ from radseg.core.on_points import Corner, OnPoints
 from radseg.geometry.lines import cross, dot, turn
 
 DISLOCATION, ATLANTO_AXIAL = "atlanto-occipital dislocation", "atlanto-axial joint"
-_C2_BODY = (
-    "C2_anterior_superior",
-    "C2_posterior_superior",
-    "C2_posterior_inferior",
-    "C2_anterior_inferior",
-)
+_C2_BODY = ("C2_anterior_superior", "C2_posterior_superior", "C2_posterior_inferior", "C2_anterior_inferior")
 _C7_PLATE = ("C7_posterior_inferior", "C7_anterior_inferior")
 _FORWARD = (
     ("C1_anterior_arch", "C1_posterior_arch"),
@@ -30,9 +25,7 @@ def measure_lines(points: OnPoints, upright: bool) -> dict[str, Measurement]:
     groups = {
         DISLOCATION: {
             "BDI": points.distance("basion", "dens_tip"),
-            "BAI": points.offset(
-                "basion", "C2_posterior_superior", "C2_posterior_inferior", forward
-            ),
+            "BAI": points.offset("basion", "C2_posterior_superior", "C2_posterior_inferior", forward),
             "Powers": _powers(points),
         },
         ATLANTO_AXIAL: {
@@ -50,41 +43,29 @@ def measure_lines(points: OnPoints, upright: bool) -> dict[str, Measurement]:
             "C2_C7_SVA": points.oriented(_sva(points, forward or 1, upright), forward),
         },
     }
-    return {
-        name: replace(one, group=group)
-        for group, members in groups.items()
-        for name, one in members.items()
-    }
+    return {name: replace(one, group=group) for group, members in groups.items() for name, one in members.items()}
 
 
 def _powers(points: OnPoints) -> Measurement:
     names = ("basion", "C1_posterior_arch", "opisthion", "C1_anterior_arch")
-    return points.measure(
-        names, "", lambda b, c, o, a: abs(b - c) / abs(o - a), lambda *_: [names[:2], names[2:]]
-    )
+    return points.measure(names, "", lambda b, c, o, a: abs(b - c) / abs(o - a), lambda *_: [names[:2], names[2:]])
 
 
 def _cobb(points: OnPoints, forward: complex, up: complex) -> Measurement:
     names = ("C2_posterior_inferior", "C2_anterior_inferior", *_C7_PLATE)
     handedness = math.copysign(1, cross(forward, up))
 
-    def lines(
-        back: complex, front: complex, low_back: complex, low_front: complex
-    ) -> list[tuple[Corner, ...]]:
+    def lines(back: complex, front: complex, low_back: complex, low_front: complex) -> list[tuple[Corner, ...]]:
         # The endplates meet far off the film, so C2's is carried down to C7's.
         return [(low_back + front - back, names[2], names[3]), names[:2]]
 
-    return points.measure(
-        names, "deg", lambda b2, f2, b7, f7: handedness * turn(f7 - b7, f2 - b2), lines
-    )
+    return points.measure(names, "deg", lambda b2, f2, b7, f7: handedness * turn(f7 - b7, f2 - b2), lines)
 
 
 def _sva(points: OnPoints, forward: complex, upright: bool) -> Measurement:
     if not upright:
         return Measurement(None, "mm", "The film is not known to be upright.")
-    level = max(
-        (1, -1, 1j, -1j), key=lambda edge: dot(edge, forward)
-    )  # The film may lie on its side.
+    level = max((1, -1, 1j, -1j), key=lambda edge: dot(edge, forward))  # The film may lie on its side.
 
     def ahead(*places: complex) -> float:
         return dot(sum(places[:4]) / 4 - places[4], level)

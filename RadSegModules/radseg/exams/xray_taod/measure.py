@@ -21,17 +21,13 @@ _PLANES = {
 
 def measure(case: Case, annotation: Annotation) -> Assessment:
     sheet, age = annotation[View(FILM)], case.patient("age")
-    upright = (
-        case.hints.get("position", "upright" if case.image.header.upright else "") == "upright"
-    )
+    upright = case.hints.get("position", "upright" if case.image.header.upright else "") == "upright"
     plane, magnification, spread = _magnification(case)
     measurements, concerns = {}, []
     for name, found in measure_lines(OnPoints(case.image, sheet.points), upright).items():
         reference = ranges.reference_for(name, age, case.patient("sex"), upright)
         if found.unit == "mm" and found.value is not None and plane == "patient":
-            reference = replace(
-                reference, low=reference.low / magnification, high=reference.high / magnification
-            )
+            reference = replace(reference, low=reference.low / magnification, high=reference.high / magnification)
             found = replace(found, uncertainty=found.uncertainty + spread * abs(found.value))
         found = found.compared(reference, age)
         if name == "ADI" and found.range == "outside" and case.patient("sex") is None:
@@ -40,14 +36,8 @@ def measure(case: Case, annotation: Annotation) -> Assessment:
         measurements[name] = found
         if found.group in (DISLOCATION, ATLANTO_AXIAL):
             concerns += _concerns(name, found, reference)
-            concerns += [
-                doubt
-                for n in found.rests_on
-                if n in sheet.points and (doubt := sheet.points[n].doubt)
-            ]
-    notes = (
-        (_PLANES[plane].format(magnification), _ALWAYS) if case.image.calibration else (_ALWAYS,)
-    )
+            concerns += [doubt for n in found.rests_on if n in sheet.points and (doubt := sheet.points[n].doubt)]
+    notes = (_PLANES[plane].format(magnification), _ALWAYS) if case.image.calibration else (_ALWAYS,)
     return Assessment(measurements, {View(FILM): Reading(measurements)}, {}, tuple(concerns), notes)
 
 
@@ -55,10 +45,7 @@ def _magnification(case: Case) -> tuple[str, float, float]:
     """Where the scale holds, what divides the limits, and that factor's relative uncertainty."""
     calibration = case.image.calibration
     stated = calibration.plane if calibration else "unknown"
-    plane = case.hints.get("scale_plane") or {
-        "film": "detector",
-        "patient_calibrated": "patient",
-    }.get(stated, stated)
+    plane = case.hints.get("scale_plane") or {"film": "detector", "patient_calibrated": "patient"}.get(stated, stated)
     if plane != "patient":
         return plane, 1.0, 0.0
     if calibration and calibration.magnification:

@@ -1,5 +1,5 @@
 """The exam trains the shared film network."""
 
-from radseg.exams.lateral_film.recipe import RECIPE
+from radseg.exams.lateral_film.recipe import RECIPES
 
-__all__ = ["RECIPE"]
+__all__ = ["RECIPES"]

@@ -1,0 +1,1 @@
+"""Reference lines and prolapse grades on sagittal pelvic MRI."""

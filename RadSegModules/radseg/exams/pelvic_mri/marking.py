@@ -1,0 +1,97 @@
+"""Finding the pelvis, its mid-sagittal slice, and the points on a slice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from radseg.exams.pelvic_mri import maps
+from radseg.geometry.peaks import peak
+from radseg.geometry.tracing import outline_of_map
+from radseg.imaging.labelled import Labels
+from radseg.inference.picture import Picture, Window
+
+_CLOSE = (288, 256)
+_USUAL_FIELD_MM = 280
+_MIDDLE_FROM_PUBIS_MM = np.array((45, -35))
+_PUBIC_ENDS = [maps.POINTS.index(name) for name in ("pubis_superior", "pubis_inferior")]
+_FOUND = dict.fromkeys(maps.POINTS, 0.04) | {"promontory": 0.2, "cervix": 0.1}
+PELVIS = 0.15  # The least mean heat of the pubis's ends.
+STEADY = ((1.0, 0), (0.92, 6), (1.08, -6), (0.95, -4), (1.05, 4))
+QUICK = STEADY[:1]
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    window: Window  # Upright, around the pelvis, at the network's scale.
+    heat: float
+    apparent_mm: float  # What a view pixel measures, going by the size of the anatomy.
+
+
+@dataclass(frozen=True, eq=False)
+class Marking:
+    labels: Labels
+    heat: dict[str, float]
+
+
+def sight(picture: Picture, pixel_size: np.ndarray, *, scaled: bool, upright: bool) -> Sighting:
+    """Without a scale or directions, each way that the picture could lie is tried."""
+    mm = pixel_size if scaled else pixel_size * _USUAL_FIELD_MM / max(picture.size * pixel_size)
+    side = int(np.clip(np.ceil(max(picture.size * mm) / maps.VIEW_MM / 32), 8, 16)) * 32
+    step = max(maps.VIEW_MM, max(picture.size * mm) / side)
+    ways = [Window((picture.size - 1) / 2, np.diag(step / mm * (facing, 1)), (side, side)) for facing in (1, -1)]
+    best = _sighted(picture, ways[:1] if upright else ways, None if not scaled else step)
+    for degrees in () if upright else (90, 180, 270):
+        if best.heat < 2 * PELVIS:
+            turned = _sighted(picture, [way.varied(1, degrees) for way in ways], None if not scaled else step)
+            best = max((best, turned), key=lambda one: one.heat)
+    return _sighted(picture, [best.window], maps.VIEW_MM if scaled else None)
+
+
+def _sighted(picture: Picture, windows: list[Window], known_mm: float | None) -> Sighting:
+    logits = picture.logits(windows)
+    shares, scales = logits.sigmoid().cpu().numpy(), logits[:, maps.LOG_SCALE].cpu().numpy()
+    heats = shares[:, _PUBIC_ENDS].max((2, 3)).mean(1)
+    best = int(heats.argmax())
+    window, bones = windows[best], _bones(shares[best])
+    apparent = float(maps.VIEW_MM * np.exp((scales[best] * bones).sum() / bones.sum() / 3))
+    per_mm = window.axes / (known_mm or apparent)
+    pubis = window.to_picture(peak(shares[best, _PUBIC_ENDS[1]])[0])
+    return Sighting(
+        Window(pubis + per_mm @ _MIDDLE_FROM_PUBIS_MM, per_mm * maps.VIEW_MM, _CLOSE), float(heats[best]), apparent
+    )
+
+
+def _bones(shares: np.ndarray) -> np.ndarray:
+    """The pubis and the sacrum, weighed alike."""
+    bones = shares[maps.MASKS][:2] ** 2 + 1e-9
+    return np.asarray((bones / (bones.sum((1, 2), keepdims=True) + 5)).sum(0))
+
+
+def middle_slice(pictures: dict[int, Picture], window: Window, gap_mm: float) -> int:
+    """Each slice says how far off the midline it lies. The answer is where those distances meet."""
+    logits = [picture.logits([window])[0] for picture in pictures.values()]
+    shares = np.array([one.sigmoid().cpu().numpy() for one in logits])
+    bones = _bones(shares[shares[:, _PUBIC_ENDS].max((2, 3)).sum(1).argsort()[-3:]].mean(0))
+    said = np.array([(one[maps.OFF_MIDLINE].cpu().numpy() * bones).sum() for one in logits]) * 10 / bones.sum()
+    ks = np.array(list(pictures))
+    tried = np.arange(ks.min(), ks.max() + 1)
+    expected = np.minimum(np.abs(ks - tried[:, None]) * gap_mm, 12)
+    return int(tried[np.abs(expected - said.clip(0, 12)).sum(1).argmin()])
+
+
+def mark(picture: Picture, window: Window, variations: tuple[tuple[float, int], ...]) -> Marking:
+    windows = [window.varied(*variation) for variation in variations]
+    shares = picture.on_the_first(picture.logits(windows).sigmoid(), windows).mean(0)
+    marking = Marking(Labels(), {})
+    for name, heat in zip(maps.POINTS, shares[maps.HEAT], strict=True):
+        cell, height = peak(heat)
+        place = window.to_picture(cell)
+        # A spot on the very edge is the tail of one that lies beyond it.
+        if height >= _FOUND[name] and picture.holds(place, 1.5 * float(np.linalg.norm(window.axes[:, 0]))):
+            marking.labels.points[name], marking.heat[name] = place, height
+    for name, probability in zip(maps.OUTLINES[:2], shares[maps.MASKS], strict=False):
+        outline = outline_of_map(probability)
+        if outline is not None:
+            marking.labels.outlines[name] = window.to_picture(outline)
+            marking.heat[name] = float(probability[probability > 0.5].mean())
+    return marking

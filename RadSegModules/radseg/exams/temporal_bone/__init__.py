@@ -1,0 +1,1 @@
+"""The inner and middle ear on CT."""

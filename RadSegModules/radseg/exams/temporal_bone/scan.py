@@ -1,0 +1,62 @@
+"""A CT volume in Hounsfield units, read on any grid."""
+
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from radseg.imaging.grid import corners_of, shifted, spacing_of, transform
+from radseg.imaging.image import Image
+from radseg.inference.model import Model
+from radseg.inference.views import box_positions, sample_volume
+
+_SLICES_AT_ONCE = 32
+
+
+class Scan:
+    def __init__(self, image: Image, model: Model) -> None:
+        self.image, self._model, self._voxels = image, model, image.pixels[0]
+        self._size = np.array(self._voxels.shape[::-1])
+        self._gain, self._offset = _to_hounsfield(self._voxels)
+
+    @property
+    def corners(self) -> np.ndarray:
+        return self.image.to_lps(corners_of(self._voxels.shape))
+
+    def holds(self, lps: np.ndarray) -> np.ndarray:
+        index = self.image.to_index(lps)
+        return np.asarray(((index >= -0.5) & (index <= self._size - 0.5)).all(-1))
+
+    def on(self, grid: np.ndarray, shape: tuple[int, ...]) -> Tensor:
+        """[1, 1, k, j, i] values, with 0 beyond the scan. Finer voxels are averaged first."""
+        reach = self.image.to_index(transform(grid, corners_of(shape)))
+        pools = np.clip(spacing_of(grid) // spacing_of(self.image.index_to_lps), 1, self._size).astype(int)
+        low = np.clip(np.floor(reach.min(0)) - pools, 0, self._size - pools).astype(int)
+        high = np.clip(np.ceil(reach.max(0)) + pools + 1, low + pools, self._size).astype(int)
+        part = self._voxels[low[2] : high[2], low[1] : high[1], low[0] : high[0]]
+        pooled = self._model.tensor(np.empty((1, *(part.shape // pools[::-1]))))
+        for start in range(0, pooled.shape[1], _SLICES_AT_ONCE):  # A whole head in floats is large.
+            slab = self._model.tensor(part[start * pools[2] : (start + _SLICES_AT_ONCE) * pools[2]])
+            slab = slab.mul_(self._gain).add_(self._offset).clamp_min_(-1000)[None]
+            pooled[:, start : start + _SLICES_AT_ONCE] = functional.avg_pool3d(slab, pools[::-1].tolist())
+        own = shifted(self.image.index_to_lps, low + (pools - 1) / 2) @ np.diag((*pools, 1))
+        to_own = np.linalg.inv(own) @ grid
+        middle = transform(to_own, (np.array(shape[::-1]) - 1) / 2)
+        return sample_volume(
+            pooled, box_positions(self._model.tensor([middle]), self._model.tensor([to_own[:3, :3]]), shape)
+        )
+
+
+def _to_hounsfield(voxels: np.ndarray) -> tuple[float, float]:
+    """The gain and offset that put air at -1000 and soft tissue at 40, where they are not there yet."""
+    every = max(1, round((voxels.size / 3e5) ** (1 / 3)))
+    values = voxels[::every, ::every, ::every].ravel().astype(np.float32)
+    measured = values[values > values.min()]  # The very lowest value pads the field of view.
+    if len(measured) < 100:
+        return 1.0, 0.0
+    air, bone = np.percentile(measured, (1, 99.7))
+    counts, edges = np.histogram(measured, 40, (air + 0.15 * (bone - air), air + 0.65 * (bone - air) + 1e-6))
+    soft = float(edges[counts.argmax()] + edges[counts.argmax() + 1]) / 2
+    if abs(soft) < 200 and air < -500:
+        return 1.0, 0.0
+    gain = 1040 / (soft - float(air))
+    return gain, 40 - gain * soft

@@ -1,0 +1,106 @@
+"""The labyrinth's mean shape and its modes of variation, and their fit to a segmentation."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from radseg.exams.temporal_bone.frames import LABYRINTH
+from radseg.geometry.fitting import rigid_fit
+from radseg.imaging.grid import transform
+
+_EVERY, _MODES = 8, 20
+_NOISE_MM = 1.2  # Neighbouring vertices err together, so each counts for less than it seems.
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    pose: np.ndarray  # Rigid, from the ear's frame.
+    vertices: np.ndarray
+    misfits: np.ndarray  # From each vertex to the segmented surface, in millimetres.
+    scale: float
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeModel:
+    mean: np.ndarray  # [vertex, 3]
+    modes: np.ndarray  # [mode, vertex, 3], each one standard deviation long.
+    parts: np.ndarray  # Each vertex's class.
+
+    def fit(self, classes: np.ndarray, index_to_space: np.ndarray, *, mirrored: bool = False) -> Fit | None:
+        """None if too little of a labyrinth is there."""
+        inside = (classes > 0) & (classes <= len(LABYRINTH))
+        found = [part for part in range(1, len(LABYRINTH) + 1) if (classes == part).sum() > 20]
+        if len(found) < 3:
+            return None
+        surface, parts = _surface(inside, classes)
+        surface = transform(index_to_space, surface)
+        found = [part for part in found if (parts == part).any()]
+        ours, theirs = (
+            np.array([at[of == p].mean(0) for p in found]) for at, of in ((self.mean, self.parts), (surface, parts))
+        )
+        matrix, shape, tree = rigid_fit(ours, theirs, mirrored=mirrored), self.mean, KDTree(surface)
+        modes = self.modes.reshape(len(self.modes), -1)
+        solver = np.linalg.solve(modes @ modes.T + _NOISE_MM**2 * np.eye(len(modes)), modes)
+        for step in range(24):
+            placed = transform(matrix, shape)
+            distances, nearest = tree.query(placed)
+            # What is missing from the segmentation must not pull the shape along.
+            targets = np.where(distances[:, None] < (3 if step < 8 else 0.8), surface[nearest], placed)
+            matrix = rigid_fit(shape, targets, mirrored=mirrored, scaled=step > 3)
+            if step > 7:
+                weights = solver @ (transform(np.linalg.inv(matrix), targets) - self.mean).ravel()
+                shape = self.mean + np.tensordot(weights.clip(-3, 3), self.modes, 1)
+        placed = transform(matrix, shape)
+        pose = rigid_fit(self.mean, placed, mirrored=mirrored)
+        return Fit(pose, placed, tree.query(placed)[0], float(np.linalg.norm(matrix[:3, 0])))
+
+    def carried(self, fit: Fit, points: np.ndarray) -> np.ndarray:
+        """Points of the mean ear, moved as the surface around them has moved."""
+        weights = np.exp(-np.square(points[:, None] - self.mean).sum(-1) / 2)
+        moves = fit.vertices - transform(fit.pose, self.mean)
+        return np.asarray(transform(fit.pose, points) + weights @ moves / weights.sum(1, keepdims=True))
+
+    def save(self, path: Path) -> None:
+        np.savez_compressed(path, mean=self.mean.astype("f4"), modes=self.modes.astype("f2"), parts=self.parts)
+
+
+@cache
+def bundled_shape_model() -> ShapeModel:
+    with (files("radseg.resources") / "labyrinth-shape.npz").open("rb") as file, np.load(file) as stored:
+        return ShapeModel(stored["mean"].astype(float), stored["modes"].astype(float), stored["parts"])
+
+
+def aligned_meshes(data: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every valid labyrinth laid on the mean one, that mean, and each vertex's class."""
+    with np.load(data / "temporal/cambridge_labyrinths/labyrinths.npz") as stored:
+        mean, valid = stored["mean_right"][::_EVERY].astype(float), ~stored["invalid"]
+        meshes = zip(
+            stored["vertices"][valid, ::_EVERY].astype(float), stored["mirrored_vs_canonical"][valid], strict=True
+        )
+        aligned = [transform(rigid_fit(mesh, mean, mirrored=left), mesh) for mesh, left in meshes]
+        return np.array(aligned), mean, stored["vertex_part"][::_EVERY]
+
+
+def learn_shape_model(data: Path) -> ShapeModel:
+    meshes, mean, parts = aligned_meshes(data)
+    _, strengths, modes = np.linalg.svd((meshes - mean).reshape(len(meshes), -1), full_matrices=False)
+    scaled = modes[:_MODES] * strengths[:_MODES, None] / np.sqrt(len(meshes))
+    return ShapeModel(mean, scaled.reshape(_MODES, -1, 3), parts)
+
+
+def _surface(inside: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (i, j, k) middle of each face between the inside and the outside, and its class."""
+    (box,) = ndimage.find_objects(inside.astype(np.uint8))
+    own = np.pad(np.where(inside[box], classes[box], 0), 1)
+    places, parts = [], []
+    for axis in range(3):
+        following = np.roll(own, -1, axis)
+        faces = (own > 0) != (following > 0)
+        places.append(np.argwhere(faces) + 0.5 * np.eye(3)[axis] + [side.start - 1 for side in box])
+        parts.append(np.maximum(own, following)[faces])
+    return np.concatenate(places)[:, ::-1], np.concatenate(parts)
