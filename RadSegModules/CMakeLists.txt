@@ -7,6 +7,7 @@ set(LIBRARY_SCRIPTS
   radseg/cli/learning.py
   radseg/cli/main.py
   radseg/cli/sampling.py
+  radseg/cli/shapes.py
   radseg/core/__init__.py
   radseg/core/annotation.py
   radseg/core/annotation_json.py
@@ -67,6 +68,18 @@ set(LIBRARY_SCRIPTS
   radseg/exams/pelvic_mri/series.py
   radseg/exams/pelvic_mri/slices.py
   radseg/exams/pelvic_mri/synthesis.py
+  radseg/exams/spine_shape/__init__.py
+  radseg/exams/spine_shape/anatomy.py
+  radseg/exams/spine_shape/body.py
+  radseg/exams/spine_shape/dataset.py
+  radseg/exams/spine_shape/detect.py
+  radseg/exams/spine_shape/discs.py
+  radseg/exams/spine_shape/exam.py
+  radseg/exams/spine_shape/measure.py
+  radseg/exams/spine_shape/outlines.py
+  radseg/exams/spine_shape/recipe.py
+  radseg/exams/spine_shape/sample.py
+  radseg/exams/spine_shape/sheets.py
   radseg/exams/temporal_bone/__init__.py
   radseg/exams/temporal_bone/abnormalities.py
   radseg/exams/temporal_bone/anatomy.py
@@ -82,12 +95,14 @@ set(LIBRARY_SCRIPTS
   radseg/exams/temporal_bone/measure.py
   radseg/exams/temporal_bone/planes.py
   radseg/exams/temporal_bone/recipe.py
+  radseg/exams/temporal_bone/sample.py
   radseg/exams/temporal_bone/scan.py
   radseg/exams/temporal_bone/segmenting.py
   radseg/exams/temporal_bone/self_labelling.py
   radseg/exams/temporal_bone/shape_model.py
   radseg/exams/temporal_bone/showing.py
   radseg/exams/temporal_bone/simulation.py
+  radseg/exams/temporal_bone/synthesis.py
   radseg/exams/temporal_bone/tissues.py
   radseg/exams/worker_main.py
   radseg/exams/xray_taod/__init__.py
@@ -150,7 +165,22 @@ set(LIBRARY_SCRIPTS
   radseg/panel/results.py
   radseg/panel/running.py
   radseg/panel/scale.py
+  radseg/panel/shape_collection.py
+  radseg/panel/shape_search.py
   radseg/resources/__init__.py
+  radseg/retrieval/__init__.py
+  radseg/retrieval/classifier.py
+  radseg/retrieval/collection.py
+  radseg/retrieval/descriptors.py
+  radseg/retrieval/entries.py
+  radseg/retrieval/features.py
+  radseg/retrieval/filters.py
+  radseg/retrieval/moments.py
+  radseg/retrieval/outline_files.py
+  radseg/retrieval/polygons.py
+  radseg/retrieval/search.py
+  radseg/retrieval/shapes.py
+  radseg/retrieval/tokens.py
   radseg/scene/__init__.py
   radseg/scene/background_run.py
   radseg/scene/clicks.py
@@ -162,15 +192,18 @@ set(LIBRARY_SCRIPTS
   radseg/scene/result_nodes.py
   radseg/scene/scene_case.py
   radseg/scene/segments.py
+  radseg/scene/sketch.py
   radseg/scene/slice_views.py
   radseg/scene/space.py
   radseg/scene/storage.py
+  radseg/scene/surfaces.py
   radseg/scene/tables.py
   radseg/scene/volumes.py
   radseg/study/__init__.py
   radseg/study/batch.py
   radseg/study/case_folder.py
   radseg/study/exporting.py
+  radseg/study/indexing.py
   radseg/study/one_case.py
   radseg/study/planning.py
   radseg/study/results_folder.py
@@ -193,6 +226,7 @@ set(LIBRARY_RESOURCES
   radseg/resources/labyrinth-shape.npz
   radseg/resources/median-nerve.md
   radseg/resources/median-nerve.safetensors
+  radseg/resources/xray-taod.safetensors
   )
 
 # All modules land in one folder, so the first brings the library for them all.
@@ -200,6 +234,27 @@ slicerMacroBuildScriptedModule(
   NAME MedianNerveUS
   SCRIPTS MedianNerveUS.py ${LIBRARY_SCRIPTS}
   RESOURCES Resources/Icons/MedianNerveUS.png ${LIBRARY_RESOURCES}
+  WITH_GENERIC_TESTS
+  )
+
+slicerMacroBuildScriptedModule(
+  NAME PelvicMRI
+  SCRIPTS PelvicMRI.py
+  RESOURCES Resources/Icons/PelvicMRI.png
+  WITH_GENERIC_TESTS
+  )
+
+slicerMacroBuildScriptedModule(
+  NAME SpineShapeSearch
+  SCRIPTS SpineShapeSearch.py
+  RESOURCES Resources/Icons/SpineShapeSearch.png
+  WITH_GENERIC_TESTS
+  )
+
+slicerMacroBuildScriptedModule(
+  NAME TempBoneCT
+  SCRIPTS TempBoneCT.py
+  RESOURCES Resources/Icons/TempBoneCT.png
   WITH_GENERIC_TESTS
   )
 
@@ -212,5 +267,8 @@ slicerMacroBuildScriptedModule(
 
 if(BUILD_TESTING)
   slicer_add_python_unittest(SCRIPT MedianNerveUS.py)
+  slicer_add_python_unittest(SCRIPT PelvicMRI.py)
+  slicer_add_python_unittest(SCRIPT SpineShapeSearch.py)
+  slicer_add_python_unittest(SCRIPT TempBoneCT.py)
   slicer_add_python_unittest(SCRIPT XRayTAOD.py)
 endif()

@@ -166,7 +166,10 @@ def test_an_ambiguous_table_names_the_cause(radseg, tmp_path, capsys, table, mes
 
 
 def test_help_loads_neither_torch_nor_slicer():
-    code = "import sys; sys.modules.update(torch=None, slicer=None, numpy=None); from radseg.cli.main import main; main(['--help'])"
+    code = (
+        "import sys; sys.modules.update(torch=None, slicer=None, numpy=None); "
+        "from radseg.cli.main import main; main(['--help'])"
+    )
     assert "measure" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 

@@ -22,6 +22,7 @@ answers = SimpleNamespace(path="", agree=True)
 
 
 class _Dialogs:
+    DontConfirmOverwrite = QtWidgets.QFileDialog.DontConfirmOverwrite
     getOpenFileName = getSaveFileName = getExistingDirectory = staticmethod(lambda *_: str(answers.path))
 
 

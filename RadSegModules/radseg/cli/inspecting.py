@@ -27,8 +27,9 @@ def _description(source: Source) -> str:
     image = source.read()
     frames, slices, rows, columns = image.pixels.shape
     suited = [name for name in exam_names() if find_exam(name).suits(image.header.modality)]
+    modality = image.header.modality or "unknown modality"
     lines = [
-        f"  image:  {image.header.modality or 'unknown modality'}, {columns} x {rows}, slices {slices}, frames {frames}",
+        f"  image:  {modality}, {columns} x {rows}, slices {slices}, frames {frames}",
         f"  scale:  {scale_text(image.calibration)}",
         f"  suits:  {', '.join(suited) or 'no exam'} (by its modality)",
     ]

@@ -103,7 +103,49 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--only", action="append", metavar="GROUP", help="one group of trials")
     evaluate.add_argument("--out", type=Path, metavar="DIR", help="for each case's scores and overlay")
     _add_model(evaluate)
+    _add_shapes(command("shapes", "shapes", "a collection of vertebral outlines", exam=False))
     return parser
+
+
+def _add_shapes(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    def action(name: str, summary: str) -> argparse.ArgumentParser:
+        one = actions.add_parser(name, help=summary, description=summary)
+        one.add_argument("--collection", type=Path, required=True, metavar="FILE", help="the SQLite file")
+        return one
+
+    index = action("index", "outline films and add them")
+    index.add_argument("inputs", nargs="+", type=Path, metavar="INPUT")
+    index.add_argument("--fields", type=Path, metavar="TABLE", help="CSV or Excel, with a column 'case'")
+    _add_model(index)
+    action("fields", "add or update fields").add_argument("fields", type=Path, metavar="TABLE")
+    search = action("search", "find the most alike vertebrae")
+    query = search.add_mutually_exclusive_group(required=True)
+    query.add_argument("--like", metavar="CASE:LEVEL")
+    query.add_argument("--sketch", type=Path, metavar="FILE", help="an outline as JSON or XML")
+    way = search.add_mutually_exclusive_group()
+    way.add_argument("--part", metavar="CORNER", help="one corner only, such as anterior_inferior")
+    way.add_argument(
+        "--descriptor", metavar="NAME", help="points (the default), procrustes, hu, fourier, polygon or tokens"
+    )
+    search.add_argument("--where", action="append", default=[], metavar="FILTER", help='such as "age>=60 and sex=F"')
+    search.add_argument("--top", type=_positive, default=10, metavar="N")
+    search.add_argument("--region", choices=("cervical", "lumbar", "all"), help="default: the query's")
+    search.add_argument("--own-subject", action="store_true", help="keep the query's own subject among the results")
+    search.add_argument("--json", action="store_true")
+    action("remove", "remove cases").add_argument("cases", nargs="+", metavar="CASE")
+    _add_out(action("export", "write all outlines"), "FILE", ".json or .xml")
+    action("import", "add or replace outlines").add_argument("file", type=Path, metavar="FILE", help=".json or .xml")
+    train = action("train", "train a classifier on your own grades")
+    train.add_argument("task", choices=("osteophyte", "narrowing"))
+    train.add_argument(
+        "--grades", type=Path, required=True, metavar="TABLE", help="with columns case, level and abnormal"
+    )
+    _add_out(train, "FILE", "the classifier, as JSON")
+    classify = action("classify", "apply your classifier to every vertebra")
+    classify.add_argument("--classifier", type=Path, required=True, metavar="FILE")
+    _add_out(classify, "TABLE", "a CSV file")
 
 
 def _add_out(parser: argparse.ArgumentParser, kind: str, what: str) -> None:

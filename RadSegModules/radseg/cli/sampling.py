@@ -7,7 +7,6 @@ from radseg.imaging.dicom_writing import write_synthetic_dicom
 
 
 def sample(call: Namespace) -> int:
-    path = call.out / f"synthetic-{call.exam}.dcm"
-    write_synthetic_dicom(find_exam(call.exam).part("sample").sample(), path)
+    path = write_synthetic_dicom(find_exam(call.exam).part("sample").sample(), call.out, f"synthetic-{call.exam}")
     print(f"Wrote {path}, a synthetic image.")
     return 0

@@ -65,6 +65,9 @@ class Exam:
     to_place: tuple[str, ...] = ()  # The landmarks that manual mode asks for, in order.
     segment_grid: Callable[[Image, Sheet], tuple[np.ndarray, tuple[int, ...]]] = _the_images_grid
     cuts: Callable[[Image, Sheet, int], Iterable[Cut]] = _the_plane
+    # Where points, contours and masks describe one thing: an edit of one, with the others made to agree.
+    # Such an exam's contours are curves in the scene, and its marks are named after their structure.
+    complete_edit: Callable[[Image, Sheet, Sheet], Sheet] | None = None
     whole_study: bool = False  # Whether a study's series are one case, and are confirmed together.
 
     @cached_property

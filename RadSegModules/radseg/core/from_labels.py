@@ -3,7 +3,6 @@
 import numpy as np
 
 from radseg.core.annotation import Mask, Point, Sheet
-from radseg.geometry.tracing import filled
 from radseg.imaging.grid import shifted
 from radseg.imaging.image import Image
 from radseg.imaging.labelled import Labels
@@ -15,6 +14,8 @@ def sheet_of(image: Image, labels: Labels, k: int = 0) -> Sheet:
 
 
 def mask_of(image: Image, outline: np.ndarray, k: int = 0) -> Mask:
+    from radseg.geometry.tracing import filled  # It brings in scipy, which Slicer need not load at its start.
+
     low = np.floor(outline.min(0)).clip(0).astype(int)
     size = (np.minimum(np.ceil(outline.max(0)) + 1, image.pixels.shape[:1:-1]) - low).clip(1).astype(int)
     return Mask(filled(outline - low, size[::-1])[None], shifted(image.index_to_lps, (*low, k))).cropped()

@@ -6,34 +6,51 @@ import numpy as np
 from pydicom import Dataset, uid
 
 from radseg.files import replacing
+from radseg.imaging.grid import spacing_of
 from radseg.imaging.image import Image
 
+_CLASSES = {
+    "US": uid.UltrasoundImageStorage,
+    "DX": uid.DigitalXRayImageStorageForPresentation,
+    "CT": uid.CTImageStorage,
+    "MR": uid.MRImageStorage,
+}
 
-def write_synthetic_dicom(image: Image, path: Path) -> None:
-    """The same pixels give the same UIDs, and so the same case name."""
-    dataset = Dataset()
-    dataset.PatientName, dataset.PatientID = "Synthetic", "SYNTHETIC"
-    dataset.ImageType = ["DERIVED", "SECONDARY"]
-    dataset.ImageComments = "Synthetic image made by RadSeg. It shows no person."
-    dataset.Modality = image.header.modality
-    if image.header.age is not None:
-        dataset.PatientAge = f"{round(image.header.age):03d}Y"
-    for tag in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
-        setattr(dataset, tag, uid.generate_uid(entropy_srcs=[tag, image.fingerprint()]))
-    dataset.SeriesDescription = "Synthetic" + " upright" * image.header.upright
-    planes = image.planes
-    dataset.set_pixel_data(
-        planes[0] if len(planes) == 1 else planes, "MONOCHROME2", 8 * planes.itemsize, generate_instance_uid=False
+
+def write_synthetic_dicom(image: Image, folder: Path, name: str) -> Path:
+    """A file, or for several planes a folder of files. The same pixels give the same UIDs, and so the same case."""
+    count, entropy = len(image.planes), image.fingerprint()
+    for number in range(count):
+        dataset = _dataset(image.plane(number), entropy, number)
+        with replacing(folder / (f"{name}/{number:03d}.dcm" if count > 1 else f"{name}.dcm")) as draft:
+            dataset.save_as(draft, enforce_file_format=True)
+    return folder / (name if count > 1 else f"{name}.dcm")
+
+
+def _dataset(plane: Image, entropy: str, number: int) -> Dataset:
+    dataset, header = Dataset(), plane.header
+    dataset.PatientName, dataset.PatientID, dataset.PatientSex = "Synthetic", "SYNTHETIC", header.sex
+    dataset.PatientAge = None if header.age is None else f"{round(header.age):03d}Y"
+    dataset.ImageType, dataset.ImageComments = ["DERIVED", "SECONDARY"], "Made by RadSeg. It shows no person."
+    dataset.SeriesDescription = " ".join(filter(None, ("Synthetic", "upright" * header.upright, header.manoeuvre)))
+    dataset.Modality, dataset.SOPClassUID, dataset.InstanceNumber = (
+        header.modality,
+        _CLASSES[str(header.modality)],
+        number + 1,
     )
-    across, down = np.round(image.pixel_size, 8).tolist()
-    if image.header.modality == "US":
-        dataset.SOPClassUID = uid.UltrasoundMultiFrameImageStorage
+    for tag, more in (("StudyInstanceUID", ""), ("SeriesInstanceUID", ""), ("SOPInstanceUID", str(number))):
+        setattr(dataset, tag, uid.generate_uid(entropy_srcs=[tag, entropy, more]))
+    dataset.set_pixel_data(plane.planes[0], "MONOCHROME2", 8 * plane.pixels.itemsize, generate_instance_uid=False)
+    across, down = np.round(plane.pixel_size, 8).tolist()
+    if header.oriented:
+        cosines = plane.index_to_lps[:3, :3] / spacing_of(plane.index_to_lps)
+        dataset.PixelSpacing, dataset.ImagePositionPatient = [down, across], plane.index_to_lps[:3, 3].round(6).tolist()
+        dataset.ImageOrientationPatient = cosines[:, :2].T.round(8).ravel().tolist()
+    elif header.modality == "US":
         dataset.SequenceOfUltrasoundRegions = [_region(dataset, across, down)]
     else:
-        dataset.SOPClassUID = uid.DigitalXRayImageStorageForPresentation
         dataset.ImagerPixelSpacing = [down, across]
-    with replacing(path) as draft:
-        dataset.save_as(draft, enforce_file_format=True)
+    return dataset
 
 
 def _region(dataset: Dataset, across: float, down: float) -> Dataset:

@@ -32,7 +32,7 @@ class Editing:
         self.restore = controls.button("Back to the model's", "Drop your edit of the selected entry.", self._restore)
         self.place = controls.button(
             "Place by hand",
-            "Click the selected point, or else each missing point in turn. This needs no model.",
+            "Click the selected point, and then each missing one in turn. This needs no model.",
             self._place,
         )
         form.addRow(controls.row(self.undo, self.restore, *[self.place] * has_points))
@@ -77,7 +77,9 @@ class Editing:
         case, selected = self._inputs.open_case(), self._selected()
         exam, placed = case.findings.exam, case.findings.landmarks(case.view)
         missing = [name for name in exam.to_place if name not in placed]
-        self._ask_for(case, [selected] if selected and selected in exam.landmarks else missing)
+        if selected in missing:
+            missing = missing[missing.index(selected) :]
+        self._ask_for(case, [selected] if selected in placed and selected else missing)
 
     def _ask_for(self, case: SceneCase, names: Sequence[str]) -> None:
         def placed(clicks: list[np.ndarray]) -> None:

@@ -118,4 +118,4 @@ class Inputs:
         path = qt.QFileDialog.getOpenFileName(None, "Open an image")
         if path:
             source = only_source(Path(path))
-            self.select(add_image(source.read(), source.name))
+            self.select(add_image(source.read(), source.name, source.paths[0]))

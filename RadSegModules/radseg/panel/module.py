@@ -47,7 +47,7 @@ class ExamWidget(ScriptedLoadableModuleWidget):
         self.inputs = Inputs(self.layout, self.logic, self._show_selection)
         self.prompt = Prompt(self.layout)
         self.scale = Scale(self.layout, self.inputs, self.prompt)
-        self.running = Running(self.layout, self.logic, self.inputs, self.prompt, self._show_selection)
+        self.running = Running(self.layout, self.logic, self.inputs, self.prompt, self.show_result)
         self.results = Results(self.layout, self.inputs)
         self.editing = Editing(self.layout, self.inputs, self.prompt, has_points=bool(self.logic.exam.to_place))
         self.exporting = Exporting(self.layout, self.inputs)
@@ -62,6 +62,9 @@ class ExamWidget(ScriptedLoadableModuleWidget):
 
     def add_own_controls(self) -> None:
         """For what only one module has."""
+
+    def show_result(self) -> None:
+        self._show_selection()
 
     def enter(self) -> None:
         self._entered = True

@@ -9,7 +9,13 @@ import slicer.util
 
 from radseg.errors import RadSegError
 
-_MODULES = {"torch": "torch", "safetensors": "safetensors", "tqdm": "tqdm", "scikit-image": "skimage"}
+_MODULES = {
+    "torch": "torch",
+    "safetensors": "safetensors",
+    "tqdm": "tqdm",
+    "scikit-image": "skimage",
+    "openpyxl": "openpyxl",
+}
 _OFFLINE = (
     "Without internet, download the wheels on another computer and install them with "
     "`PythonSlicer -m pip install --no-index --find-links FOLDER {}`. "

@@ -1,6 +1,6 @@
 """Landmarks and measurement lines as markups nodes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from radseg.core.annotation import Point
 from radseg.core.measurement import Drawing
 from radseg.scene.space import flipped
 
+OUTLINE_CLASS = "vtkMRMLMarkupsClosedCurveNode"
 DRAWING_CLASSES = {2: "vtkMRMLMarkupsLineNode", 3: "vtkMRMLMarkupsAngleNode"}
 _MODEL_COLOUR, _USER_COLOUR = (0.25, 0.8, 1.0), (1.0, 0.45, 0.8)
 
@@ -25,9 +26,10 @@ def style(node: Any) -> None:
     display.SetPointLabelsVisibility(False)
 
 
-def show_landmarks(node: Any, landmarks: Mapping[str, Point]) -> None:
+def show_landmarks(node: Any, landmarks: Mapping[str, Point], movable: Container[str]) -> None:
     _place(node, list(landmarks), [point.lps for point in landmarks.values()])
-    for number, point in enumerate(landmarks.values()):
+    for number, (name, point) in enumerate(landmarks.items()):
+        node.SetNthControlPointLocked(number, name not in movable)
         node.SetNthControlPointSelected(number, point.placed_by == "model")
 
 
@@ -40,6 +42,14 @@ def show_drawing(node: Any, drawing: Drawing, caption: str, *, captioned: bool) 
     node.GetDisplayNode().SetPropertiesLabelVisibility(captioned)
 
 
+def show_outline(node: Any, loop: np.ndarray) -> None:
+    node.SetCurveTypeToLinear()
+    node.SetNumberOfPointsPerInterpolatingSegment(1)
+    node.GetDisplayNode().SetPropertiesLabelVisibility(False)
+    node.GetDisplayNode().SetGlyphScale(0.7)
+    _place(node, [""] * len(loop), list(loop))
+
+
 def placed_points(node: Any) -> Iterator[tuple[str, np.ndarray]]:
     """The label and the LPS position of each point that has a position."""
     for number in range(node.GetNumberOfControlPoints()):
@@ -49,6 +59,7 @@ def placed_points(node: Any) -> Iterator[tuple[str, np.ndarray]]:
 
 def _place(node: Any, labels: Sequence[str], positions: Sequence[np.ndarray]) -> None:
     """Points are moved and not made anew, since one of them may be under the user's mouse."""
+    was_modifying = node.StartModify()
     while node.GetNumberOfControlPoints() > len(labels):
         node.RemoveNthControlPoint(node.GetNumberOfControlPoints() - 1)
     for number, (label, lps) in enumerate(zip(labels, positions, strict=True)):
@@ -59,3 +70,4 @@ def _place(node: Any, labels: Sequence[str], positions: Sequence[np.ndarray]) ->
         if not defined or list(node.GetNthControlPointPosition(number)) != ras:
             node.SetNthControlPointPosition(number, *ras)
         node.SetNthControlPointLabel(number, label)
+    node.EndModify(was_modifying)

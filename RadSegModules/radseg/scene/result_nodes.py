@@ -1,19 +1,19 @@
 """The nodes that show one view of a case, and the edits that the user has made in them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import slicer
 
-from radseg.core.annotation import Mask, Point, Sheet, View
+from radseg.core.annotation import Contour, Mask, Point, Sheet, View
 from radseg.core.findings import Findings
 from radseg.export.wording import label
 from radseg.scene import hierarchy, markups, segments, tables
 from radseg.scene.host import remove_node, scene
 
 _RESULT = "result."  # The start of each reference from the parameter node to a result.
-_DRAWING = "drawing."
+_DRAWING, _OUTLINE = "drawing.", "outline."
 _MOVED_PIXELS = 0.01  # Files round positions by less than this.
 
 
@@ -25,6 +25,7 @@ class ResultNodes:
         self._focus: str | None = None
         self._visible = True
         self._observations: dict[Any, list[int]] = {}
+        self._shown_contours: Mapping[str, Contour] = {}
         self._unfiled: list[Any] = []
         self._shown_masks: tuple[Any, ...] = ()
         for node in self._all().values():
@@ -46,6 +47,9 @@ class ResultNodes:
     def chart(self) -> Any:
         return self._parameters.GetNodeReference(_RESULT + "chart")
 
+    def outline(self, name: str) -> Any:
+        return self._parameters.GetNodeReference(_RESULT + _OUTLINE + name)
+
     def drawing(self, measurement: str, number: int = 0) -> Any:
         return self._parameters.GetNodeReference(f"{_RESULT}{_DRAWING}{measurement}.{number}")
 
@@ -56,7 +60,8 @@ class ResultNodes:
             self._show_masks(findings, view, volume)
         self._shown_masks = masks
         landmarks = self._node("landmarks", "vtkMRMLMarkupsFiducialNode")
-        markups.show_landmarks(landmarks, findings.landmarks(view))
+        markups.show_landmarks(landmarks, findings.landmarks(view), findings.exam.landmarks)
+        self._show_outlines(findings.annotation[view].contours if findings.exam.complete_edit else {})
         self._show_drawings(findings, view)
         tables.show_measurements(self._node("measurements", "vtkMRMLTableNode"), findings)
         self._show_curves(findings, view.role)
@@ -76,6 +81,11 @@ class ResultNodes:
             now = segments.read_masks(node, findings.exam.structures).items()
             empty = Mask.empty()
             return Sheet(masks={n: m for n, m in now if not m.covers_the_same_as(shown.get(n, empty))})
+        for name, contour in findings.annotation[view].contours.items():
+            if node is self.outline(name):
+                loop = np.array([lps for _, lps in markups.placed_points(node)])
+                same = loop.shape == contour.loops[0].shape and np.allclose(loop, contour.loops[0], 0, 1e-4)
+                return Sheet() if same or len(loop) < 4 else Sheet(contours={name: Contour((loop,), placed_by="user")})
         image, landmarks = findings.case.images[view.role], findings.landmarks(view)
         placed = dict(markups.placed_points(node))
         moved = {
@@ -121,6 +131,13 @@ class ResultNodes:
         segments.show_masks(node, masks, findings.exam.structures, grid)
         node.GetDisplayNode().SetOpacity2DFill(0.2)
         node.GetSegmentation().InvokeEvent(slicer.vtkSegmentation.SourceRepresentationModified)
+
+    def _show_outlines(self, contours: Mapping[str, Contour]) -> None:
+        self._remove(lambda key: key.startswith(_OUTLINE) and key.removeprefix(_OUTLINE) not in contours)
+        for name, contour in contours.items():
+            if self.outline(name) is None or self._shown_contours.get(name) is not contour:
+                markups.show_outline(self._node(_OUTLINE + name, markups.OUTLINE_CLASS), contour.loops[0])
+        self._shown_contours = contours
 
     def _show_curves(self, findings: Findings, role: str) -> None:
         curves = findings.curves(role)

@@ -16,7 +16,7 @@ from radseg.imaging.image import Calibration
 from radseg.scene.host import remove_node, scene
 from radseg.scene.result_nodes import ResultNodes
 from radseg.scene.slice_views import jump_to, show_plane
-from radseg.scene.volumes import browser_of
+from radseg.scene.volumes import browser_of, image_of
 
 _IMAGE = "image."
 _UNDO_STEPS = 100
@@ -57,6 +57,13 @@ class SceneCase:
         elif volume is not None and points:
             jump_to(volume, points[0])
 
+    def with_pixels(self) -> Findings:
+        """A reopened scene's findings hold no pixels of their own."""
+        volumes = {role: self.volume(role) for role in self.findings.case.given}
+        if None in volumes.values():
+            raise RadSegError("An image of this case has been removed from the scene.")
+        return self.findings.with_pixels({role: image_of(volume).pixels for role, volume in volumes.items()})
+
     def present(self, findings: Findings, volumes: Mapping[str, Any]) -> None:
         for role in findings.exam.roles:
             volume = volumes.get(role)
@@ -77,12 +84,14 @@ class SceneCase:
         for node in nodes:
             edits = edits.under(self.nodes.edits(self.findings, self.view, node))
         if edits:
-            dragged = {(self.view, name) for name in edits.points}
+            dragged = {(self.view, name) for name in (*edits.points, *edits.contours)}
             goes_on = bool(dragged) and dragged == self._dragged
             self._edit(edits, painting=bool(edits.masks), undoable=not goes_on)
             self._dragged = dragged
 
     def place(self, name: str, lps: np.ndarray) -> None:
+        if self.findings.exam.complete_edit:  # It may look for an outline in the pixels.
+            self.findings = self.with_pixels()
         self._edit(Sheet(points={name: Point(lps, placed_by="user")}))
 
     @property
@@ -98,7 +107,11 @@ class SceneCase:
 
     def restore(self, name: str) -> None:
         """Go back to the model's point or outline of that name, in the view that is shown."""
-        sheets = {**self.findings.edits.sheets, self.view: self.findings.edits[self.view].without(name)}
+        edits, together = self.findings.edits[self.view], self.findings.exam.complete_edit
+        for other in {*edits.removed, *(marked for marked, _ in edits.marks())}:
+            if other == name or (together and other.split("_")[0] == name.split("_")[0]):
+                edits = edits.without(other)
+        sheets = {**self.findings.edits.sheets, self.view: edits}
         self._set_edits(Annotation({view: sheet for view, sheet in sheets.items() if sheet}))
 
     @property
@@ -148,8 +161,10 @@ class SceneCase:
             self._updating = before
 
     def _edit(self, sheet: Sheet, **how: bool) -> None:
-        if sheet:
-            self._set_edits(self.findings.edits.under(Annotation({self.view: sheet})), **how)
+        findings, complete = self.findings, self.findings.exam.complete_edit
+        if complete:
+            sheet = complete(findings.case.images[self.view.role], findings.annotation[self.view], sheet)
+        self._set_edits(findings.edits.under(Annotation({self.view: sheet})), **how)
 
     def _set_edits(self, edits: Annotation, *, painting: bool = False, undoable: bool = True) -> None:
         if undoable:

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import slicer
@@ -17,9 +18,10 @@ from radseg.scene.host import nodes_of_class, remove_node, scene
 from radseg.scene.space import to_lps_matrix, to_ras_matrix
 
 _AS_READ = "RadSeg.Image"
+_OPENED_FROM: WeakKeyDictionary[Any, Path] = WeakKeyDictionary()  # Not saved: a path can name a person.
 
 
-def add_image(image: Image, name: str) -> Any:
+def add_image(image: Image, name: str, file: Path | None = None) -> Any:
     """A new volume node. For a cine it shows the frames of a new sequence."""
     volume = scene().AddNewNodeByClass("vtkMRMLScalarVolumeNode", name)
     volume.SetIJKToRASMatrix(to_ras_matrix(image.index_to_lps))
@@ -34,6 +36,8 @@ def add_image(image: Image, name: str) -> Any:
         browser = scene().AddNewNodeByClass("vtkMRMLSequenceBrowserNode", f"{name} frames")
         browser.AddProxyNode(volume, sequence, False)
     volume.CreateDefaultDisplayNodes()
+    if file:
+        _OPENED_FROM[volume] = file
     return volume
 
 
@@ -104,6 +108,10 @@ def provenance_of(volume: Any) -> tuple[Calibration | None, Header]:
         calibration_of_grid(to_lps_matrix(volume.GetIJKToRASMatrix), slices, "volume spacing") if slices > 1 else None
     )
     return calibration, Header(oriented=bool(calibration))
+
+
+def file_of(volume: Any) -> Path | None:
+    return _OPENED_FROM.get(volume) or next(iter(_files_of(volume)), None)
 
 
 def is_from_dicom(volume: Any) -> bool:

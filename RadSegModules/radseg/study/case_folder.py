@@ -1,6 +1,7 @@
 """One case's files: writing them, and reading them back with what the user changed in them."""
 
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,9 +14,10 @@ from radseg.export.overlay import write_overlay
 from radseg.files import replacing
 from radseg.scene import ExamLogic, storage
 from radseg.scene.scene_case import SceneCase
+from radseg.scene.surfaces import write_stl_files
 
 FINDINGS = "findings.json"
-_SCENE, _OVERLAY = "scene.mrb", "overlay.png"
+_SCENE, _OVERLAY, _SURFACES = "scene.mrb", "overlay.png", "surfaces"
 _SEGMENTATION, _LANDMARKS = "segmentation.seg.nrrd", "landmarks.mrk.json"
 
 
@@ -62,6 +64,9 @@ class CaseFolder:
                 for node, name in files.items():
                     storage.write_node(node, drafts / name)
             write_overlay(case.findings, drafts / _OVERLAY)
+            if not case.findings.exam.flat:
+                write_stl_files(case.nodes.segmentation, drafts / _SURFACES)
+                shutil.rmtree(self.path / _SURFACES, ignore_errors=True)
             if with_scene:
                 case.show(case.findings.view())
                 storage.write_scene(drafts / _SCENE)
@@ -79,7 +84,7 @@ class CaseFolder:
 
     def write_refusal(self, refusal: Mapping[str, Any]) -> None:
         _write_json(self.path / FINDINGS, refusal)
-        for pattern in (f"*{_SEGMENTATION}", f"*{_LANDMARKS}", _OVERLAY):
+        for pattern in (f"*{_SEGMENTATION}", f"*{_LANDMARKS}", f"{_SURFACES}/*.stl", _OVERLAY):
             for outdated in self.path.glob(pattern):
                 outdated.unlink()
 

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -38,10 +39,10 @@ def plan_cases(
     exam: Exam, sources: Sequence[Source], known: Mapping[str, Any], table: Path | None, names_in_use: Mapping[str, str]
 ) -> list[PlannedCase]:
     """`known` holds what applies to every case. `names_in_use` gives earlier cases' main files."""
-    own = _rows_by_source(exam, table, sources) if table else {}
+    own = rows_by_source(table, sources, partial(_hints_of_row, exam)) if table else {}
     cases = [
         PlannedCase(name, *exam.split(source, {**known, **own.get(source.paths[0], {})}))
-        for name, source in zip(_unique_names(sources, names_in_use), sources, strict=True)
+        for name, source in zip(unique_names(sources, names_in_use), sources, strict=True)
     ]
     return (_joined_by_study if exam.whole_study else _joined_by_subject)(exam, cases)
 
@@ -51,7 +52,7 @@ def folder_name(name: str) -> str:
     return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(". ") or "case"
 
 
-def _unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) -> list[str]:
+def unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) -> list[str]:
     """A file keeps the name that it got in an earlier run. Names differ in more than letter case."""
     earlier = {path: name for name, path in names_in_use.items()}
     taken = {_folded(name) for name in (*names_in_use, "measurements.csv", "sources.csv")}
@@ -70,33 +71,38 @@ def _unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) ->
     return names
 
 
-def _rows_by_source(exam: Exam, table: Path, sources: Sequence[Source]) -> dict[Path, dict[str, Any]]:
+def rows_by_source(
+    table: Path, sources: Sequence[Source], read_row: Callable[[dict[str, str]], dict[str, Any]]
+) -> dict[Path, dict[str, Any]]:
+    """What a typed table says of each source, by the source's first file."""
     spellings: dict[str, list[Source]] = {}
     for source in sources:
         for spelling in _spellings(source):
             spellings.setdefault(spelling, []).append(source)
-    options = {option.name for option in exam.options if option.name not in _NOT_FROM_A_TABLE}
     rows: dict[Path, dict[str, Any]] = {}
     for line, typed in read_typed_table(table, _KEY_COLUMNS).items():
-        row = {_SYNONYMS.get(name, name): cell for name, cell in typed.items()}
+        row = {_SYNONYMS.get(name, name): cell for name, cell in typed.items() if name}
         key = row.pop("key", "")
         try:
-            for name in row.keys() - options:
-                for meant in get_close_matches(name, options, 1, 0.85):
-                    raise RadSegError(f"the column '{name}' is not known. Is it '{meant}'?")
             matches = spellings.get(_folded(key.replace("\\", "/")), [])
             if len(matches) > 1:
                 raise RadSegError(f"'{key}' fits {len(matches)} inputs. Give its folder and extension too.")
-            for source in matches:  # A table may list more cases than this run has.
-                hints = read_options(exam.options, {n: row[n] for n in row.keys() & options})
-                if rows.setdefault(source.paths[0], hints) != hints:
+            for source in matches:  # A table may list more cases than there are here.
+                if rows.setdefault(source.paths[0], read_row(row)) != read_row(row):
                     raise RadSegError(f"'{key}' is listed twice, with different values.")
         except RadSegError as error:
             raise RadSegError(f"{table}, line {line}: {error}") from error
-    unlisted = [source for source in sources if source.paths[0] not in rows]
-    if len(unlisted) == len(sources):
-        raise RadSegError(f"{table} lists none of the inputs, such as '{unlisted[0].paths[0].name}'.")
+    if sources and not rows:
+        raise RadSegError(f"{table} lists none of the inputs, such as '{sources[0].paths[0].name}'.")
     return rows
+
+
+def _hints_of_row(exam: Exam, row: dict[str, str]) -> dict[str, Any]:
+    options = {option.name for option in exam.options if option.name not in _NOT_FROM_A_TABLE}
+    for name in row.keys() - options:
+        for meant in get_close_matches(name, options, 1, 0.85):
+            raise RadSegError(f"the column '{name}' is not known. Is it '{meant}'?")
+    return read_options(exam.options, {name: row[name] for name in row.keys() & options})
 
 
 def _spellings(source: Source) -> set[str]:

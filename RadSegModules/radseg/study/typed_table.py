@@ -3,7 +3,9 @@
 import csv
 import io
 from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
+from zipfile import BadZipFile
 
 from radseg.core.options import snake_case
 from radseg.errors import RadSegError
@@ -20,11 +22,11 @@ def read_typed_table(path: Path, key_columns: Collection[str]) -> dict[int, dict
     try:
         if path.stat().st_size > _LARGEST:
             raise RadSegError(f"{path} is larger than {_LARGEST // 1_000_000} MB.")
-        text = path.read_text("utf-8-sig")
+        text = _sheet_as_text(path) if path.suffix.lower() == ".xlsx" else path.read_text("utf-8-sig")
         layouts = [_below_header(text, delimiter, key_columns) for delimiter in ",;\t|"]
     except UnicodeDecodeError as error:
         raise RadSegError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-    except (OSError, csv.Error) as error:
+    except (OSError, csv.Error, BadZipFile) as error:
         raise RadSegError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from error
     header, rows = max(layouts, key=lambda layout: len(layout[0]))
     if not header:
@@ -41,6 +43,14 @@ def read_typed_table(path: Path, key_columns: Collection[str]) -> dict[int, dict
         line: {n: c for n, c in zip(header, row, strict=False) if c and (n == "key" or c.casefold() not in _BLANKS)}
         for line, row in rows.items()
     }
+
+
+def _sheet_as_text(path: Path) -> str:
+    from openpyxl import load_workbook
+
+    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+        csv.writer(text := io.StringIO()).writerows(book.worksheets[0].iter_rows(values_only=True))
+    return text.getvalue()
 
 
 def _below_header(text: str, delimiter: str, key_columns: Collection[str]) -> tuple[list[str], dict[int, list[str]]]:

@@ -47,7 +47,7 @@ def examples(data: Path, teacher: Path | None = None) -> Iterator[Example]:
         elif teacher:
             from radseg.exams.lateral_film.self_labelling import self_labelled
 
-            yield from (_example(one.mirrored(), "self-labelled") for one in self_labelled(entry, film, teacher))
+            yield from (_example(one.mirrored(), "self-labelled") for one in self_labelled(film, teacher))
     for _, film in read_films(data, "lumbar", "train"):
         front, back = film.labels.outlines["L3"][[7, 3], 0]
         yield _example(film if front < back else film.mirrored(), "lumbar")

@@ -10,8 +10,8 @@ from radseg.inference.picture import Picture, Window
 from radseg.inference.views import Size
 
 CERVICAL, LUMBAR = REGIONS = ("cervical", "lumbar")
-_WHOLE, _AGAIN = (288, 288), (256, 224)
-_LEAST_HEAT = 0.1
+_WHOLE, _CLOSE = (288, 288), (256, 224)
+_LEAST_HEAT, _GOOD_FIT = 0.05, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,32 +23,42 @@ class Pose:
     axes: np.ndarray
     heat: float
     negative: bool
+    fit: float  # How clearly the landmarks showed in the view that this pose was read from.
 
     def window(self, offset_mm: tuple[float, float], mm: float, size: Size) -> Window:
         return Window(self.centre + self.axes @ offset_mm, self.axes * mm, size)
 
 
 def locate(picture: Picture, pixel_size: np.ndarray) -> Pose | None:
-    """A second look, upright and at one scale, makes the pose the same for every copy of a film."""
+    """Looking again, upright and at one scale, makes the pose the same for every copy of a film."""
     square = np.diag(1 / pixel_size) * max(picture.size * pixel_size) / _WHOLE[0]
     whole = Window((picture.size - 1) / 2, square, _WHOLE)
     pose = _best_pose(picture, [whole, Window(whole.centre, square * (-1, 1), _WHOLE)])
     if pose.heat < 0.3:  # A whole-spine or a tightly cropped film.
         others = [_best_pose(picture, [whole.varied(zoom, 0), whole.varied(zoom, 90)]) for zoom in (0.6, 1.7)]
         pose = max((pose, *others), key=lambda one: one.heat)
+    if pose.heat < _LEAST_HEAT:
+        return None
+    pose = _best_pose(picture, [pose.window((0, 0), maps.CLOSE_MM, _CLOSE)], pose)
+    if pose.fit < _GOOD_FIT:  # The direction may be wrong. Most films lie along one of their edges.
+        size = np.sqrt(abs(np.linalg.det(pose.axes / square.diagonal()[:, None])))
+        along_edges = [Window(pose.centre, square * size * maps.CLOSE_MM * (facing, 1), _CLOSE) for facing in (1, -1)]
+        tried = [_best_pose(picture, [way.varied(1, turn)], pose) for way in along_edges for turn in (0, 90, 180, 270)]
+        pose = max((pose, *tried), key=lambda one: one.fit)
     for _ in range(2):
-        if pose.heat < _LEAST_HEAT:
-            return None
-        pose = _best_pose(picture, [pose.window((0, 15), 0.8, _AGAIN)])
-    return pose if pose.heat >= _LEAST_HEAT else None
+        pose = _best_pose(picture, [pose.window((0, 0), maps.CLOSE_MM, _CLOSE)], pose)
+    return pose
 
 
-def _best_pose(picture: Picture, windows: list[Window]) -> Pose:
+def _best_pose(picture: Picture, windows: list[Window], before: Pose | None = None) -> Pose:
+    """Up close, a negative is never seen in training, so that is kept from `before`."""
     logits = picture.logits(windows)
     heats, poses = (logits[:, maps.REGIONS].sigmoid().cpu().numpy(), logits[:, maps.POSE].cpu().numpy())
     view, region = np.unravel_index(heats.argmax(), heats.shape)[:2]
     heat, window = heats[view, region], windows[view]
     cell, height = peak(heat)
+    landmarks = logits[view, maps.BODY_POINTS if region else maps.ATLAS_AND_AXIS]
+    fit = float(landmarks.amax((1, 2)).sigmoid().mean())
     weights = (heat - height / 2).clip(0) + 1e-12
     up_x, up_y, forward_x, forward_y, size, negative = (poses[view] * weights).sum((1, 2)) / weights.sum()
     side = np.sign(up_y * forward_x - up_x * forward_y) or 1
@@ -56,4 +66,11 @@ def _best_pose(picture: Picture, windows: list[Window]) -> Pose:
     down /= abs(down) or 1
     back = -1j * side * down
     in_view = np.array(((back.real, down.real), (back.imag, down.imag))) / (maps.CLOSE_MM * np.exp(size / 3))
-    return Pose(REGIONS[region], window.to_picture(cell), window.axes @ in_view, height, bool(negative > 0.5))
+    return Pose(
+        REGIONS[region],
+        window.to_picture(cell),
+        window.axes @ in_view,
+        height,
+        before.negative if before else bool(negative > 0.5),
+        fit,
+    )

@@ -4,7 +4,7 @@ From afar it gives the spine's place and pose, however the film lies. Up close, 
 left, it gives the landmarks. Bodies are found whatever their level, and counted afterwards.
 """
 
-from radseg.exams.lateral_film.protocol import OUTLINES, POINTS
+from radseg.exams.lateral_film.protocol import OUTLINES, POINTS, SACRUM_POINTS, SKULL_POINTS
 
 CLOSE_MM = 0.4  # A close view's pixel, for a neck of average size.
 OFFSET_UNIT = 20.0  # view pixels
@@ -15,6 +15,7 @@ def _after(previous: slice, count: int) -> slice:
 
 
 NAMED = slice(0, len(POINTS))
+ATLAS_AND_AXIS = slice(len(SKULL_POINTS), len(POINTS) - len(SACRUM_POINTS))
 BODY_POINTS = _after(NAMED, 8)
 BODY_CENTRE = _after(BODY_POINTS, 1)
 BODY_OFFSETS = _after(BODY_CENTRE, 16)  # From a body's centre to its eight points.

@@ -7,7 +7,15 @@ import torch
 from torch import Tensor
 
 from radseg.exams.lateral_film import maps
-from radseg.exams.lateral_film.protocol import ATLAS_POINTS, OUTLINES, POINTS, SKULL_OUTLINES, SKULL_POINTS, bodies_of
+from radseg.exams.lateral_film.protocol import (
+    ATLAS_POINTS,
+    MODEL,
+    OUTLINES,
+    POINTS,
+    SKULL_OUTLINES,
+    SKULL_POINTS,
+    bodies_of,
+)
 from radseg.exams.lateral_film.simulated_injury import Injury, cut_outlines, injure, no_cuts
 from radseg.inference.views import sample, sample_smoothly, view_positions, with_local_contrast
 from radseg.training.augment import Dice, stack_padded, turned_axes, vary_appearance
@@ -193,5 +201,6 @@ RECIPE = Recipe(
     steps=8000,
     batch_size=32,
     learning_rate=1.5e-3,
+    model=MODEL,
 )
 RECIPES = {"pyramid": RECIPE}

@@ -4,6 +4,7 @@ It is stored with the findings, so that a corrected point is tracked anew withou
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -82,12 +83,7 @@ def measure_motion(
         for f in frames
     ]
     small = [frame / (np.percentile(frame, 99) or 1) for frame in small]
-    flows = np.array(
-        [
-            optical_flow_ilk(a, b, radius=5, num_warp=5, gaussian=True)[::-1]
-            for a, b in zip(small, small[1:], strict=False)
-        ]
-    )
+    flows = np.array([optical_flow_ilk(a, b, radius=5, num_warp=5, gaussian=True)[::-1] for a, b in pairwise(small)])
     inside = np.any([filled(np.linalg.solve(axes, (bone - corner).T).T, small[0].shape) for bone in bones], axis=0)
     return Motion(corner, axes, flows[..., ::_STORED_EVERY, ::_STORED_EVERY], _bone_motion(small, inside, start))
 

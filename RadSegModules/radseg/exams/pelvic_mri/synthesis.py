@@ -13,7 +13,8 @@ from radseg.geometry.tracing import filled
 from radseg.imaging.labelled import Labelled, Labels
 
 _MM_PER_PIXEL, _SHAPE, _ORIGIN = 1.0, (300, 270), 90 + 185j
-_T2 = {"fat": 0.8, "muscle": 0.17, "marrow": 0.5, "pubis": 0.25, "disc": 0.15, "urine": 0.97, "wall": 0.2, "uterus": 0.36, "stool": 0.4, "bowel": 0.5}  # fmt: skip
+_T2 = {"fat": 0.8, "muscle": 0.17, "marrow": 0.5, "pubis": 0.25, "disc": 0.15,
+       "urine": 0.97, "wall": 0.2, "uterus": 0.36, "stool": 0.4, "bowel": 0.5}  # fmt: skip
 _SACRUM = (42 - 110j, 68 - 97j, 89 - 82j, 102 - 64j, 107 - 46j, 106 - 30j, 101 - 19j, 94 - 11j, 86 - 7j)
 _SACRUM_DEPTHS = (31, 22, 16, 13, 11, 9, 7, 5.5, 3.5)
 

@@ -48,8 +48,9 @@ def _detect(case: Case, model: Model) -> Annotation:
     scan, finder = Scan(case.image, model), load_model(FINDER, {"device": model.device.type})
     concerns, within = [], _where_to_look(case)
     ears = _confirmed(scan, model, _near(within, candidates(scan, finder, np.eye(3), within)))
-    if not ears and within is not None:
-        ears = _confirmed(scan, model, _upright_at(within.mean(0), case.hints.get("side")))
+    region = scan.corners if within is None else within
+    if not ears and (within is not None or np.ptp(region, axis=0).max() < _EARS_APART_MM):
+        ears = _confirmed(scan, model, _upright_at(region.mean(0), case.hints.get("side")))
     if not ears:
         found = [one for turn in other_ways_to_lie() for one in _near(within, candidates(scan, finder, turn, within))]
         likely = sorted((one for one in found if one.heat > _SURE_HEAT), key=lambda one: -one.heat)
@@ -57,11 +58,9 @@ def _detect(case: Case, model: Model) -> Annotation:
     if not ears:
         raise RadSegError("No ear was found. If there is one, click on its vestibule.")
     if not case.image.header.oriented or not _sides_agree(ears):
-        concerns.append("The file's directions are missing or do not fit the anatomy, so left and right are uncertain.")
+        concerns.append("Left and right are uncertain: the file has no directions that fit the anatomy.")
     if _thickness(case.image) > _THIN_MM:
-        concerns.append(
-            f"The slices are {_thickness(case.image):.3g} mm thick. Over {_THIN_MM} mm, small structures are unreliable."
-        )
+        concerns.append(f"Slices of {_thickness(case.image):.3g} mm are too thick for reliable small structures.")
     if len(ears) == 1 and within is None and scan.holds(ears[0].fit.pose[:3] @ (_EARS_APART_MM + 12, 0, 0, 1)):
         concerns.append("The other ear lies within the scan, but was not found. Click on its vestibule.")
     sheet, facts = Sheet(), {}

@@ -1,0 +1,1 @@
+"""The outlines and shape of cervical and lumbar vertebral bodies."""

@@ -1,0 +1,1 @@
+"""Finding vertebrae by their shape."""
