@@ -140,6 +140,7 @@ set(LIBRARY_SCRIPTS
   radseg/imaging/reading.py
   radseg/imaging/sources.py
   radseg/imaging/stacking.py
+  radseg/imaging/videos.py
   radseg/imaging/volumes.py
   radseg/inference/__init__.py
   radseg/inference/device.py
@@ -226,6 +227,8 @@ set(LIBRARY_RESOURCES
   radseg/resources/labyrinth-shape.npz
   radseg/resources/median-nerve.md
   radseg/resources/median-nerve.safetensors
+  radseg/resources/temporal-bone-finder.safetensors
+  radseg/resources/temporal-bone.safetensors
   radseg/resources/xray-taod.safetensors
   )
 

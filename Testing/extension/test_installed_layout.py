@@ -1,7 +1,6 @@
 """The extension as Slicer would install it: only what CMake lists, in a fresh process."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -27,31 +26,26 @@ print(*modules)
 """
 
 
-def listed_files():
-    text = (ROOT / "RadSegModules/CMakeLists.txt").read_text()
-    return set(re.findall(r"(?<=\s)[\w/-]+\.(?:py|png|md|npz|safetensors)\b", text))
-
-
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("qt-scripted-modules")
-    for name in listed_files():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / "RadSegModules" / name, folder / name)
-    (folder / "Scripts").mkdir()
-    shutil.copy(ROOT / "Scripts/run_headless.py", folder / "Scripts")
-    return folder
+    """The archive for "Install from file", which holds what CMake lists, unpacked."""
+    folder = tmp_path_factory.mktemp("extensions")
+    subprocess.run([sys.executable, ROOT / "Scripts/make_archive.py", folder / "RadSeg.zip"], check=True)
+    shutil.unpack_archive(folder / "RadSeg.zip", folder)
+    assert "depends PyTorch" in (folder / "RadSeg/share/Slicer-5.12/RadSeg.s4ext").read_text()
+    return folder / "RadSeg/lib/Slicer-5.12/qt-scripted-modules"
 
 
-def load(folder, base_classes="", blocked="torch safetensors tqdm"):
+def load(folder, base_classes="", blocked="torch safetensors tqdm skimage sklearn av openpyxl"):
     command = [sys.executable, "-I", "-c", LOAD, folder, ROOT / "Testing", base_classes, blocked, *MODULES]
     return subprocess.check_output(command, text=True, cwd=folder).split()
 
 
-def test_cmake_lists_every_file():
-    folder = ROOT / "RadSegModules"
-    present = {p.relative_to(folder).as_posix() for p in folder.rglob("*.*") if p.suffix not in (".pyc", ".txt")}
-    assert listed_files() == present
+def test_cmake_lists_every_file(installed):
+    def files(folder):
+        return {path.relative_to(folder) for path in folder.rglob("*.*") if path.suffix not in (".pyc", ".txt")}
+
+    assert files(installed) == files(ROOT / "RadSegModules") | {Path("Scripts/run_headless.py")}
 
 
 def test_each_module_sets_up_without_torch(installed):

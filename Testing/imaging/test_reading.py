@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 import SimpleITK
@@ -102,3 +103,18 @@ def test_a_header_that_claims_a_huge_image_is_refused_before_it_is_read(tmp_path
     for huge in (path, tmp_path / "b.nrrd"):
         with pytest.raises(RadSegError, match="too large"):
             read_image([huge])
+
+
+@pytest.mark.parametrize(("extension", "codec"), [("mp4", "mpeg4"), ("avi", "mjpeg")])
+def test_a_video_is_a_loop_without_a_scale(tmp_path, extension, codec):
+    with av.open(path := tmp_path / f"loop.{extension}", "w") as container:
+        stream = container.add_stream(
+            codec, 25, width=64, height=48, pix_fmt="yuvj420p" if codec == "mjpeg" else "yuv420p"
+        )
+        for grey in (40, 120, 200):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64), grey, np.uint8), "gray")))
+        container.mux(stream.encode())
+    source = only_source(path)
+    image = source.read()
+    assert (source.name, image.calibration, image.header.frame_seconds) == ("loop", None, pytest.approx(0.04))
+    assert image.pixels.mean((1, 2, 3)) == pytest.approx((40, 120, 200), abs=4)

@@ -33,7 +33,7 @@ class Case:
         images = {}
         for role, image in self.given.items():
             typed = self.hint("mm_per_pixel", role) or self.hints.get("mm_per_pixel")
-            fallback = Calibration((typed, typed), "user", "unknown") if typed else None
+            fallback = image.typed_scale(typed) if typed else None
             scale = self.calibrations.get(role) or image.calibration or fallback
             images[role] = replace(image, calibration=scale)
         return images

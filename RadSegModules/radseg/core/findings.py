@@ -127,7 +127,9 @@ class Findings:
             notes.append("Without a scale, nothing is given in millimetres.")
         if "mm_per_pixel" in case.hints and case.given[case.role].calibration:
             notes.append("The file has its own scale, so the one that was typed is not used.")
-        if case.patient("age") is None and any(m.reference for m in self.measurements.values()):
+        if case.patient("age") is None and any(
+            m.reference and m.reference.has_limits for m in self.measurements.values()
+        ):
             notes.append("Without an age, values are not compared with their ranges.")
         return notes
 

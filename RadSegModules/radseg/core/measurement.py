@@ -23,9 +23,13 @@ class Reference:
     high: float = math.inf
     ages: tuple[float, float] = (18, math.inf)
 
+    @property
+    def has_limits(self) -> bool:
+        return math.isfinite(self.low) or math.isfinite(self.high)
+
     def verdict(self, value: float, uncertainty: float, age: float | None) -> str | None:
         margin = min(value - self.low, self.high - value)
-        if age is None or not self.ages[0] <= age < self.ages[1] or math.isinf(margin):
+        if age is None or not self.ages[0] <= age < self.ages[1] or not self.has_limits:
             return None
         if abs(margin) <= uncertainty:
             return "borderline"

@@ -69,6 +69,11 @@ class Image:
             return np.array(self.calibration.mm_per_pixel)
         return spacing_of(self.index_to_lps)[:2]
 
+    def typed_scale(self, mm_across: float) -> Calibration:
+        """Pixels keep their shape."""
+        across, down = self.pixel_size.tolist()
+        return Calibration((mm_across, mm_across * (down / across)), "user", "unknown")
+
     @property
     def planes(self) -> np.ndarray:
         """Every 2D picture, as [plane, j, i]. A cine can be stored as frames or as slices."""

@@ -11,6 +11,8 @@ from radseg.imaging.image import Image
 _SIGNATURES = (
     ("dicom", 128, (b"DICM",)),
     ("picture", 0, (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"BM")),
+    ("video", 4, (b"ftyp",)),
+    ("video", 8, (b"AVI ",)),
     ("nrrd", 0, (b"NRRD",)),
     ("nifti", 344, (b"n+1\0",)),
     ("dicom", 0, (b"\x08\0", b"\x02\0")),  # Old files start at their first tag.
@@ -38,13 +40,17 @@ def read_image(paths: Sequence[Path]) -> Image:
             from radseg.imaging.pictures import read_picture
 
             return read_picture(path)
+        if kind == "video":
+            from radseg.imaging.videos import read_video
+
+            return read_video(path)
         if kind:
             from radseg.imaging.volumes import read_volume
 
             return read_volume(path, kind)
         if path.stat().st_size == 0:
             raise RadSegError("it is empty")
-        raise RadSegError("it is not DICOM, NRRD, NIfTI, PNG, JPEG, TIFF or BMP")
+        raise RadSegError("it is not DICOM, NRRD, NIfTI, PNG, JPEG, TIFF, BMP, MP4 or AVI")
 
 
 @contextmanager

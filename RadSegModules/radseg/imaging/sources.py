@@ -10,7 +10,7 @@ from radseg.errors import RadSegError
 from radseg.imaging.image import Image
 from radseg.imaging.reading import kind_of, read_image, reading
 
-_EXTENSIONS = re.compile(r"(\.(png|jpe?g|tiff?|bmp|nrrd|nhdr|nii|nii\.gz|dcm|dicom))+$", re.IGNORECASE)
+_EXTENSIONS = re.compile(r"(\.(png|jpe?g|tiff?|bmp|nrrd|nhdr|nii|nii\.gz|dcm|dicom|mp4|mov|avi))+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

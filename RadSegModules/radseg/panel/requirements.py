@@ -15,6 +15,7 @@ _MODULES = {
     "tqdm": "tqdm",
     "scikit-image": "skimage",
     "openpyxl": "openpyxl",
+    "av": "av",
 }
 _OFFLINE = (
     "Without internet, download the wheels on another computer and install them with "

@@ -4,7 +4,6 @@ from typing import Any
 
 from radseg.core.options import MM_PER_PIXEL, number
 from radseg.export.wording import scale_text
-from radseg.imaging.image import Calibration
 from radseg.panel import controls
 from radseg.panel.inputs import Inputs
 from radseg.panel.prompt import Prompt
@@ -38,8 +37,8 @@ class Scale:
             self.source.text = scale_text(provenance_of(volume)[0]) if has_image else ""
 
     def _set_typed(self) -> None:
-        size = MM_PER_PIXEL.read(self.typed.text)
-        self._inputs.open_case().calibrate(Calibration((size, size), "user", "unknown"))
+        size, case = MM_PER_PIXEL.read(self.typed.text), self._inputs.open_case()
+        case.calibrate(case.findings.case.given[case.view.role].typed_scale(size))
 
     def _ask_for_ends(self) -> None:
         length, case = _LENGTH.read(self.length.text), self._inputs.open_case()

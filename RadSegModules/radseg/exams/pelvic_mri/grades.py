@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from radseg.core.measurement import Measurement, Reference
 
-_HMO = "Comiter 1999, Urology; Boyadzhyan 2008, RadioGraphics"
+_HMO = "Comiter 1999, Urology; the middle bounds are not checked against the paper"
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Scale:
         )
 
 
-_RULE_OF_THREE = Scale("rule of three", (10, 30, 60), "El Sayed 2017, Eur Radiol")
-_MPL = Scale("MPL stage", (-30, -10, 10), "Singh 2001, Am J Obstet Gynecol")
+_RULE_OF_THREE = Scale("rule of three", (10, 30, 60), "as commonly used")
+_MPL = Scale("MPL stage", (-30, -10, 10), "as commonly quoted; not checked against the paper")
 _ORGAN = Scale("HMO", (0, 20, 40), _HMO)
 # Each grade, the measurement whose greatest value it is taken from, and its scale.
 GRADES = {

@@ -26,7 +26,7 @@ class Body:
 
     @cached_property
     def protrusions(self) -> list[float]:
-        """How far each corner stands out past the line of its wall's middle half."""
+        """How far each corner stands out past the line of its wall's middle third."""
         return [max(0.0, self._past_the_wall(corner)[corner * SIDE]) for corner in range(4)]
 
     @cached_property

@@ -41,7 +41,7 @@ def flaws(ear: Ear) -> dict[str, str]:
             found[name] = "has an unusual shape"
     if not _SCALES[0] < ear.fit.scale < _SCALES[1]:
         found.setdefault("cochlea_cavity", "has an unusual size")
-    return found
+    return {name: f"The {name.replace('_', ' ')} {flaw}." for name, flaw in found.items()}
 
 
 def bone_shares(ear: Ear) -> dict[str, float]:

@@ -65,9 +65,9 @@ def _detect(case: Case, model: Model) -> Annotation:
         concerns.append("The other ear lies within the scan, but was not found. Click on its vestibule.")
     sheet, facts = Sheet(), {}
     for ear in ears:
-        sheet = sheet.under(_sheet(ear, fine_grid(case.image.index_to_lps)))
         flaws = checks.flaws(ear)
-        problems = [checks.abnormality(ear), *(f"The {name.replace('_', ' ')} {flaw}." for name, flaw in flaws.items())]
+        sheet = sheet.under(_sheet(ear, fine_grid(case.image.index_to_lps), flaws))
+        problems = [checks.abnormality(ear), *flaws.values()]
         if (
             not all(scan.holds(field.inside).all() for field in (ear.fields.get("internal_acoustic_meatus"),) if field)
             or not scan.holds(ear.fit.vertices).all()
@@ -122,11 +122,11 @@ def _sides_agree(ears: list[Ear]) -> bool:
     return inward and upright and (len(ears) < 2 or ears[0].fit.pose[0, 3] > ears[1].fit.pose[0, 3] + 25)
 
 
-def _sheet(ear: Ear, grid: np.ndarray) -> Sheet:
+def _sheet(ear: Ear, grid: np.ndarray, flaws: dict[str, str]) -> Sheet:
     masks: dict[str, Mask] = {}
     for name, field in ear.fields.items():
         confidence = ear.parts["cochlea_cavity" if name == "cochlea" else name][2]
-        masks[f"{ear.side}_{name}"] = replace(field.mask(grid), confidence=round(confidence, 3))
+        masks[f"{ear.side}_{name}"] = replace(field.mask(grid), confidence=round(confidence, 3), doubt=flaws.get(name))
     points = {name: Point(lps) for name, lps in (cochlear_points(ear) | meatus_points(ear)).items()}
     if window := points.get("round_window"):
         points["round_window"] = replace(window, doubt=_ROUND_WINDOW_DOUBT, spread=_ROUND_WINDOW_SPREAD_MM)

@@ -95,7 +95,9 @@ def _volume(sheet: Sheet, name: str) -> Measurement:
     mask = sheet.masks.get(name)
     if mask is None or not mask.volume:
         return Measurement(None, "mm3", "It was not found.", (name,))
-    return Measurement(mask.volume, "mm3", rests_on=(name,), edited=mask.placed_by == "user")
+    return Measurement(
+        mask.volume, "mm3", rests_on=(name,), provisional=bool(mask.doubt), edited=mask.placed_by == "user"
+    )
 
 
 def _angles(sheet: Sheet, side: str) -> dict[str, Measurement]:
@@ -103,8 +105,8 @@ def _angles(sheet: Sheet, side: str) -> dict[str, Measurement]:
     for pair in combinations(CANALS, 2):
         names = tuple(f"{side}_{canal}" for canal in pair)
         first, second = (plane_of(sheet.masks.get(name)) for name in names)
-        found = Measurement(None, "deg", "A canal was not found.", names)
-        if first and second:
+        found = Measurement(None, "deg", "A canal is missing or incomplete.", names)
+        if first and second and not any(sheet.masks[name].doubt for name in names):
             edited = any(sheet.masks[name].placed_by == "user" for name in names)
             found = replace(found, value=angle_between_planes(first.normal, second.normal), reason=None, edited=edited)
         angles["_".join(canal.removesuffix("_canal") for canal in pair) + "_angle"] = found
@@ -116,4 +118,6 @@ def _difference(left: Measurement, right: Measurement) -> Measurement:
     if left.value is None or right.value is None:
         return replace(both, reason="It was found on one side at most.")
     value = 200 * (left.value - right.value) / (left.value + right.value)
-    return replace(both, value=value, edited=left.edited or right.edited)
+    return replace(
+        both, value=value, provisional=left.provisional or right.provisional, edited=left.edited or right.edited
+    )

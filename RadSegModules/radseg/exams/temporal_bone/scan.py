@@ -33,7 +33,7 @@ class Scan:
         low = np.clip(np.floor(reach.min(0)) - pools, 0, self._size - pools).astype(int)
         high = np.clip(np.ceil(reach.max(0)) + pools + 1, low + pools, self._size).astype(int)
         part = self._voxels[low[2] : high[2], low[1] : high[1], low[0] : high[0]]
-        pooled = self._model.tensor(np.empty((1, *(part.shape // pools[::-1]))))
+        pooled = self._model.tensor(np.zeros((1, *(part.shape // pools[::-1]))))
         for start in range(0, pooled.shape[1], _SLICES_AT_ONCE):  # A whole head in floats is large.
             slab = self._model.tensor(part[start * pools[2] : (start + _SLICES_AT_ONCE) * pools[2]])
             slab = slab.mul_(self._gain).add_(self._offset).clamp_min_(-1000)[None]

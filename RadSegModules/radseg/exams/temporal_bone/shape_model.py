@@ -13,6 +13,7 @@ from radseg.exams.temporal_bone.frames import LABYRINTH
 from radseg.geometry.fitting import rigid_fit
 from radseg.imaging.grid import transform
 
+_MESHES = "temporal/cambridge_labyrinths/labyrinths.npz"
 _EVERY, _MODES = 8, 20
 _NOISE_MM = 1.2  # Neighbouring vertices err together, so each counts for less than it seems.
 
@@ -30,6 +31,7 @@ class ShapeModel:
     mean: np.ndarray  # [vertex, 3]
     modes: np.ndarray  # [mode, vertex, 3], each one standard deviation long.
     parts: np.ndarray  # Each vertex's class.
+    normals: np.ndarray  # Of the mean shape, outward.
 
     def fit(self, classes: np.ndarray, index_to_space: np.ndarray, *, mirrored: bool = False) -> Fit | None:
         """None if too little of a labyrinth is there."""
@@ -66,18 +68,29 @@ class ShapeModel:
         return np.asarray(transform(fit.pose, points) + weights @ moves / weights.sum(1, keepdims=True))
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, mean=self.mean.astype("f4"), modes=self.modes.astype("f2"), parts=self.parts)
+        np.savez_compressed(
+            path,
+            mean=self.mean.astype("f4"),
+            modes=self.modes.astype("f2"),
+            parts=self.parts,
+            normals=self.normals.astype("f2"),
+        )
 
 
 @cache
 def bundled_shape_model() -> ShapeModel:
     with (files("radseg.resources") / "labyrinth-shape.npz").open("rb") as file, np.load(file) as stored:
-        return ShapeModel(stored["mean"].astype(float), stored["modes"].astype(float), stored["parts"])
+        return ShapeModel(
+            stored["mean"].astype(float),
+            stored["modes"].astype(float),
+            stored["parts"],
+            stored["normals"].astype(float),
+        )
 
 
 def aligned_meshes(data: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every valid labyrinth laid on the mean one, that mean, and each vertex's class."""
-    with np.load(data / "temporal/cambridge_labyrinths/labyrinths.npz") as stored:
+    with np.load(data / _MESHES) as stored:
         mean, valid = stored["mean_right"][::_EVERY].astype(float), ~stored["invalid"]
         meshes = zip(
             stored["vertices"][valid, ::_EVERY].astype(float), stored["mirrored_vs_canonical"][valid], strict=True
@@ -90,7 +103,16 @@ def learn_shape_model(data: Path) -> ShapeModel:
     meshes, mean, parts = aligned_meshes(data)
     _, strengths, modes = np.linalg.svd((meshes - mean).reshape(len(meshes), -1), full_matrices=False)
     scaled = modes[:_MODES] * strengths[:_MODES, None] / np.sqrt(len(meshes))
-    return ShapeModel(mean, scaled.reshape(_MODES, -1, 3), parts)
+    return ShapeModel(mean, scaled.reshape(_MODES, -1, 3), parts, _normals(data))
+
+
+def _normals(data: Path) -> np.ndarray:
+    with np.load(data / _MESHES) as stored:
+        vertices, faces = stored["mean_right"].astype(float), stored["faces"]
+    first, second, third = vertices[faces.T]
+    crossed, normals = np.cross(second - first, third - first), np.zeros_like(vertices)
+    np.add.at(normals, faces, crossed[:, None] * np.sign((crossed * first).sum()))
+    return (normals / np.linalg.norm(normals, axis=1, keepdims=True))[::_EVERY]
 
 
 def _surface(inside: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

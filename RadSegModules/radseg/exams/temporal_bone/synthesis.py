@@ -72,8 +72,8 @@ def _draw(codes: np.ndarray, code: int, knots: _Knots) -> None:
 def _draw_labyrinth(codes: np.ndarray) -> None:
     shape = bundled_shape_model()
     voxels, places = _around(shape.mean.min(0) - 2, shape.mean.max(0) + 2)
-    distances, nearest = KDTree(shape.mean).query(places)
-    # The vertices, thickened until they are watertight, filled, and thinned again.
-    inside = ndimage.distance_transform_edt(ndimage.binary_fill_holes(distances < 0.55)) * _MM > 0.55
-    codes[voxels][(distances < 1.2) & np.isin(codes[voxels], (0, tissues.AIR))] = tissues.BONE
-    codes[voxels][inside] = shape.parts[nearest][inside]
+    distances, nearest = KDTree(shape.mean).query(places, 5)
+    heights = ((places[..., None, :] - shape.mean[nearest]) * shape.normals[nearest]).sum(-1)
+    inside = ((heights / (distances + 0.1) ** 3).sum(-1) < 0) & (distances[..., 0] < 1.7)
+    codes[voxels][(distances[..., 0] < 1.2) & np.isin(codes[voxels], (0, tissues.AIR))] = tissues.BONE
+    codes[voxels][inside] = shape.parts[nearest[..., 0]][inside]

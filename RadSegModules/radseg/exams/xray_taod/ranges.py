@@ -31,10 +31,7 @@ MAGNIFICATION, MAGNIFICATION_SPREAD = 1.185, 0.07
 
 
 def reference_for(name: str, age: float | None, sex: str | None, upright: bool) -> Reference:
-    if age is not None and age < _CHILDREN[1]:
-        if name == "BAI":
-            return Reference("0 to +12 mm in children", _HARRIS, 0, 12, _CHILDREN)
-        if name == "ADI":
-            text = "in children up to 4 mm lying, 5 mm upright"
-            return Reference(text, "Locke 1966, AJR", high=5 if upright else 4, ages=_CHILDREN)
+    if name == "ADI" and age is not None and age < _CHILDREN[1]:
+        text = "in children up to 4 mm lying, 5 mm upright"
+        return Reference(text, "the usual paediatric limit", high=5 if upright else 4, ages=_CHILDREN)
     return replace(ADULT[name], high=3) if name == "ADI" and sex == "M" else ADULT[name]
