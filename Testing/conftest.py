@@ -29,6 +29,17 @@ def mrml():
 
 
 @pytest.fixture
+def red_view(mrml):
+    import slicer
+
+    view = slicer.vtkMRMLSliceNode()
+    view.SetSingletonTag("Red")
+    view.SetDimensions(600, 600, 1)
+    yield mrml.AddNode(view)
+    mrml.RemoveNode(mrml.GetSingletonNode("Red", "vtkMRMLSliceNode"))
+
+
+@pytest.fixture
 def desktop(mrml):
     """Opens modules, and fails the test if the user was shown an error that it did not take."""
     from host import desktop

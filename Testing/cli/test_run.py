@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -183,3 +184,28 @@ def test_an_exports_other_series_are_skipped_and_inspect_lists_them(radseg, tmp_
     listing = capsys.readouterr().out
     assert "0.08 mm per pixel (PixelSpacing)" in listing
     assert "suits:  median-nerve (" in listing
+
+
+def test_the_users_own_files_are_never_replaced(radseg, tmp_path):
+    picture, own = wrist_png(tmp_path / "a.png"), wrist_png(radseg.out / "a/overlay.png")
+    before = own.read_bytes()
+    assert (radseg.run(NERVE, picture), own.read_bytes()) == (1, before)
+    (table := radseg.out / "measurements.csv").write_text("patient,area\n1,9.5\n")
+    assert (radseg.run(NERVE, picture), table.read_text()) == (2, "patient,area\n1,9.5\n")
+
+
+@pytest.mark.parametrize("failing", ["write_text", "replace"], ids=["a full disk", "a kill in mid-move"])
+def test_an_interrupted_write_leaves_a_whole_result(radseg, tmp_path, monkeypatch, failing):
+    radseg.run(NERVE, picture := wrist_png(tmp_path / "a.png"), *SCALE)
+    old, real = radseg.value("CSA"), getattr(Path, failing)
+
+    def interrupted(path, *arguments):
+        if path.name.endswith("findings.json") and (failing == "write_text" or path.parent.name == ".finished"):
+            raise OSError(28, "No space left on device") if failing == "write_text" else KeyboardInterrupt
+        return real(path, *arguments)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, failing, interrupted)
+        assert radseg.run(NERVE, wrist_png(picture, 2, 18.0), *SCALE) != 0
+    assert radseg("measure", radseg.out) == 0
+    assert (radseg.findings()["edited"], radseg.value("CSA") == old) == (False, failing == "write_text")

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import vtk
 from PySide6 import QtWidgets
 
 from host import desktop as host
@@ -142,3 +143,11 @@ def test_every_control_has_a_tooltip(analysed):
     controls = [one for kind in kinds for one in analysed.parent.native.findChildren(kind)]
     assert len(controls) > 20
     assert not [one for one in controls if not (one.toolTip() or one.parent().toolTip())]
+
+
+def test_a_picture_is_shown_upright_and_fitted(red_view, widget):
+    press(widget.inputs.sample)
+    top_left = red_view.GetXYToRAS().MultiplyPoint((0, 500, 0, 1))
+    to_index = vtk.vtkMatrix4x4()
+    widget.inputs.volume.GetRASToIJKMatrix(to_index)
+    assert to_index.MultiplyPoint(top_left)[:3] == pytest.approx((0, 0, 0), abs=1)

@@ -1,16 +1,19 @@
 import numpy as np
 import pytest
 import slicer
+import vtk
 from PIL import Image as Pillow
+from scipy import ndimage
 
 import radseg
 from host.user import drag, paint, voxel_count
 from made_up import dicom, region, scan, ultrasound
 from radseg.core.annotation import View
 from radseg.exams.median_nerve.exam import EXAM
+from radseg.imaging.image import Image
 from radseg.scene import ExamLogic
 from radseg.scene.host import nodes_of_class
-from radseg.scene.volumes import add_image, browser_of, fill, voxels_of
+from radseg.scene.volumes import add_image, browser_of, fill, image_of, voxels_of
 
 PICTURE, NERVE = scan(1, 10.0)
 
@@ -157,3 +160,23 @@ def test_confirming_a_forearm_outline_ends_the_review(case, logic):
     case.show(View("forearm"))
     case.confirm()
     assert (case.findings.status, case.findings.measurements["wrist_to_forearm_ratio"].provisional) == ("ok", False)
+
+
+def test_a_volume_under_a_grid_transform_is_read_where_it_is_shown(mrml):
+    pixels = np.zeros((1, 20, 40, 40), np.int16)
+    pixels[0, 14:17, 19:22, 19:22] = 1000
+    volume = add_image(Image(pixels), "tilted")
+    shear = vtk.vtkTransform()
+    shear.SetMatrix([1, 0, 0, 0, 0, 1, 0.4, 0, 0, 0, 1, 0, 0, 0, 0, 1])
+    sampled, warp = vtk.vtkTransformToGrid(), slicer.vtkOrientedGridTransform()
+    sampled.SetInput(shear)
+    sampled.SetGridExtent(-6, 6, -6, 6, -6, 6)
+    sampled.SetGridSpacing(10, 10, 10)
+    sampled.Update()
+    warp.SetDisplacementGridData(sampled.GetOutput())
+    node = mrml.AddNewNodeByClass("vtkMRMLGridTransformNode")
+    node.SetAndObserveTransformToParent(warp)
+    volume.SetAndObserveTransformNodeID(node.GetID())
+    image = image_of(volume)
+    assert image.to_lps(ndimage.center_of_mass(image.pixels[0])[::-1]) == pytest.approx((20, 14, 15), abs=0.2)
+    assert np.array_equal(voxels_of(volume.GetImageData())[..., 0], pixels[0])

@@ -50,9 +50,13 @@ def _sources(exam: Exam, inputs: list[Path], others: Collection[Source]) -> list
     """Earlier results among the inputs are not inputs. Nor are an export's other series, beside one that suits."""
     survey = find_sources(inputs, leave_out=lambda path: (path.parent / FINDINGS).exists())
     sources, named = [source for source in survey.sources if source not in others], {path.resolve() for path in inputs}
-    unsuited = [one for one in sources if not exam.suits(one.modality) and not named & set(one.paths)]
+    unsuited = [
+        one for one in sources if (one.localiser or not exam.suits(one.modality)) and not named & set(one.paths)
+    ]
     if len(unsuited) < len(sources):
-        survey.skipped |= {one.paths[0]: f"It is {one.modality}." for one in unsuited}
+        survey.skipped |= {
+            one.paths[0]: f"It is {'a localiser' if one.localiser else one.modality}." for one in unsuited
+        }
         sources = [source for source in sources if source.paths[0] not in survey.skipped]
     for path, reason in survey.skipped.items():
         print(f"Skipped {path}: {reason}", file=sys.stderr)

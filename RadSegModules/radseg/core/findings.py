@@ -127,6 +127,8 @@ class Findings:
             notes.append("Without a scale, nothing is given in millimetres.")
         if "mm_per_pixel" in case.hints and case.given[case.role].calibration:
             notes.append("The file has its own scale, so the one that was typed is not used.")
+        if case.hints.get("age", case.patient("age")) != case.patient("age"):
+            notes.append(f"The file gives an age of {case.patient('age'):g}, so the one that was typed is not used.")
         if case.patient("age") is None and any(
             m.reference and m.reference.has_limits for m in self.measurements.values()
         ):

@@ -24,6 +24,7 @@ class Source:
     study: str | None = None
     manoeuvre: str | None = None
     sagittal: bool = False
+    localiser: bool = False
 
     def read(self) -> Image:
         return read_image(self.paths)
@@ -102,8 +103,11 @@ def _identify_dicom(path: Path) -> tuple[Source | None, str | None]:
         key = str(series)
     else:  # Some exporters give every file one UID, so the content has a say too.
         key = instance = instance + hashlib.sha256(path.read_bytes()).hexdigest()
+    localiser = "LOCALIZER" in (dataset.get("ImageType") or ())
     name, study = dicom_key(key), dicom_key(str(dataset.get("StudyInstanceUID") or key))
-    return Source(name, [path], modality, True, study, manoeuvre_of(dataset), is_sagittal(dataset)), key + instance
+    return Source(
+        name, [path], modality, True, study, manoeuvre_of(dataset), is_sagittal(dataset), localiser
+    ), key + instance
 
 
 def dicom_key(unique: str) -> str:

@@ -14,7 +14,8 @@ def read_video(path: Path) -> Image:
     with path.open("rb") as file, av.open(file, "r") as container:
         if not container.streams.video:
             raise RadSegError("it holds no video")
-        stream, frames = container.streams.video[0], []
+        stream = container.streams.video[0]
+        frames: list[np.ndarray] = []
         check_size(stream.width, stream.height, stream.frames or 1)
         for frame in container.decode(stream):
             check_size(frame.width, frame.height, len(frames) + 1)  # The header's count is only a claim.

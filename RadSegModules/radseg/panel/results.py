@@ -14,6 +14,7 @@ from radseg.panel.inputs import Inputs
 from radseg.scene.slice_views import jump_to
 
 _HEADINGS = ["Measurement", "Value", "Range", "Reference"]
+_ROW_HEIGHT = 23
 _COLOURS = {"within": "#2e9e4f", "borderline": "#c98400", "outside": "#e0402f"}
 
 
@@ -37,6 +38,7 @@ class Results:
         self.table.editTriggers = qt.QAbstractItemView.NoEditTriggers
         self.table.selectionBehavior = qt.QAbstractItemView.SelectRows
         self.table.selectionMode = qt.QAbstractItemView.SingleSelection
+        self.table.verticalHeader().defaultSectionSize = _ROW_HEIGHT
         self.table.wordWrap = False
         self.table.itemSelectionChanged.connect(controls.action(self._focus))
         self.form.addRow(self.table)
@@ -45,7 +47,7 @@ class Results:
         self.form.addRow(controls.row(self.reference, self.all_lines))
         self.all_lines.visible = False
         disclaimer = controls.text_label()
-        disclaimer.text, disclaimer.enabled = DISCLAIMER, False
+        disclaimer.text = DISCLAIMER
         self.form.addRow(disclaimer)
 
     def refresh(self) -> None:
@@ -90,7 +92,7 @@ class Results:
     def _make_rows(self) -> None:
         self.table.clearSelection()
         self.table.rowCount = len(self._names)
-        self.table.minimumHeight = 30 * min(len(self._names), 14) + 30
+        self.table.minimumHeight = _ROW_HEIGHT * (min(len(self._names), 17) + 1) + 6
         for number, name in enumerate(self._names):
             for column in range(len(_HEADINGS)):
                 item = qt.QTableWidgetItem()

@@ -7,6 +7,7 @@ import numpy as np
 
 from radseg.scene.host import nodes_of_class, remove_node, scene
 from radseg.scene.markups import placed_points
+from radseg.scene.volumes import transform_of
 
 
 class Clicks:
@@ -15,7 +16,7 @@ class Clicks:
     def __init__(self, volume: Any, count: int, on_done: Callable[[list[np.ndarray]], None]) -> None:
         self.node = scene().AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", "Click")
         self.node.SetSaveWithScene(False)
-        self.node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+        self.node.SetAndObserveTransformNodeID(transform_of(volume))
         self.node.CreateDefaultDisplayNodes()
         self.node.GetDisplayNode().SetPointLabelsVisibility(False)
         self._count, self._on_done = count, on_done

@@ -11,6 +11,7 @@ from radseg.core.findings import Findings
 from radseg.export.wording import label
 from radseg.scene import hierarchy, markups, segments, tables
 from radseg.scene.host import remove_node, scene
+from radseg.scene.volumes import transform_of
 
 _RESULT = "result."  # The start of each reference from the parameter node to a result.
 _DRAWING, _OUTLINE = "drawing.", "outline."
@@ -67,7 +68,7 @@ class ResultNodes:
         self._show_curves(findings, view.role)
         for node in self._all().values():
             if node.IsA("vtkMRMLTransformableNode"):
-                node.SetAndObserveTransformNodeID(volume.GetTransformNodeID() if volume else None)
+                node.SetAndObserveTransformNodeID(transform_of(volume))
 
         if self._unfiled and volume is not None:
             hierarchy.file_under(volume, self._parameters, findings.exam.title, self._unfiled)

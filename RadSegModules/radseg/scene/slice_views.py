@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from radseg.imaging.grid import shifted, spacing_of, transform
 from radseg.scene.host import nodes_of_class, scene
 from radseg.scene.space import flipped, to_lps_matrix
+from radseg.scene.volumes import transform_of
 
 _MAIN_VIEW = "Red"
 
@@ -56,7 +57,7 @@ def jump_to(volume: Any, lps: np.ndarray) -> None:
 
 def in_world(volume: Any, lps: np.ndarray) -> np.ndarray:
     world = [0.0] * 3
-    if volume is None:
+    if transform_of(volume) is None:
         return flipped(lps)
     volume.TransformPointToWorld(flipped(lps).tolist(), world)
     return np.array(world)

@@ -9,6 +9,7 @@ import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
 from radseg.errors import RadSegError
 from radseg.imaging.image import Calibration, Header, Image, to_grey
@@ -70,15 +71,40 @@ def _sequence_of(volume: Any) -> Any:
 
 
 def image_of(volume: Any) -> Image:
-    """The node's pixels in its own space. A transform above it moves the results along with it."""
+    """The node's pixels in its own space. A linear transform above it moves the results along with it."""
     if volume is None or volume.GetImageData() is None:
         raise RadSegError("Choose an image first.")
     sequence = _sequence_of(volume)
     nodes = [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())] if sequence else [volume]
+    if is_warped(volume):
+        return _unwarped(volume, nodes)
     frames = [to_grey(voxels_of(node.GetImageData())) for node in nodes]
     if len({frame.shape for frame in frames}) > 1:
         raise RadSegError("The frames of this sequence differ in size.")
     return Image(np.stack(frames), to_lps_matrix(volume.GetIJKToRASMatrix), *provenance_of(volume))
+
+
+def is_warped(volume: Any) -> bool:
+    """Slicer puts a series with gantry tilt or uneven slices under a grid transform."""
+    parent = volume.GetParentTransformNode()
+    return parent is not None and not parent.IsTransformToWorldLinear()
+
+
+def transform_of(volume: Any) -> str | None:
+    """The ID of the transform that results belong under. Those of a warped volume are in world space already."""
+    return None if volume is None or is_warped(volume) else volume.GetTransformNodeID()
+
+
+def _unwarped(volume: Any, frames: list[Any]) -> Image:
+    warp, copies = vtkGeneralTransform(), []
+    volume.GetParentTransformNode().GetTransformToWorld(warp)
+    for frame in frames:
+        copies.append(volume.NewInstance())
+        copies[-1].CopyContent(frame)
+        copies[-1].CopyOrientation(volume)
+        copies[-1].ApplyNonLinearTransform(warp)
+    pixels = np.stack([to_grey(voxels_of(copy.GetImageData())) for copy in copies])
+    return Image(pixels, to_lps_matrix(copies[0].GetIJKToRASMatrix), *provenance_of(volume))
 
 
 def provenance_of(volume: Any) -> tuple[Calibration | None, Header]:

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +23,16 @@ def run_cases(
         return
     threads = max(1, (os.cpu_count() or 1) // jobs)
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _use_threads, (threads,)) as pool:
-        yield from pool.map(run, cases)
+        for case, future in [(case, pool.submit(run, case)) for case in cases]:
+            try:
+                yield future.result()
+            except BrokenProcessPool:
+                yield Outcome(
+                    case.name, "refused", ["A process was killed, most likely for lack of memory. Use fewer --jobs."]
+                )
+            except (KeyboardInterrupt, GeneratorExit):
+                pool.shutdown(cancel_futures=True)
+                raise
 
 
 def _use_threads(count: int) -> None:

@@ -16,7 +16,7 @@ from radseg.scene import ExamLogic, storage
 from radseg.scene.scene_case import SceneCase
 from radseg.scene.surfaces import write_stl_files
 
-FINDINGS = "findings.json"
+FINDINGS, _FINISHED = "findings.json", ".finished"
 _SCENE, _OVERLAY, _SURFACES = "scene.mrb", "overlay.png", "surfaces"
 _SEGMENTATION, _LANDMARKS = "segmentation.seg.nrrd", "landmarks.mrk.json"
 
@@ -27,8 +27,13 @@ class CaseFolder:
 
     def stored(self) -> dict[str, Any] | None:
         """The content of findings.json, if there is one."""
+        self._move_finished_files_in()
         file = self.path / FINDINGS
         if not file.exists():
+            if any((self.path / name).exists() for name in (_SEGMENTATION, _LANDMARKS, _OVERLAY, _SCENE, _SURFACES)):
+                raise RadSegError(
+                    f"{self.path} holds files that a result would replace. Move them, or use another folder."
+                )
             return None
         try:
             stored: dict[str, Any] = json.loads(file.read_bytes())
@@ -66,13 +71,22 @@ class CaseFolder:
             write_overlay(case.findings, drafts / _OVERLAY)
             if not case.findings.exam.flat:
                 write_stl_files(case.nodes.segmentation, drafts / _SURFACES)
-                shutil.rmtree(self.path / _SURFACES, ignore_errors=True)
             if with_scene:
                 case.show(case.findings.view())
                 storage.write_scene(drafts / _SCENE)
             _write_json(drafts / FINDINGS, {**case.findings.to_json(), "pixels": fingerprints})
-            for draft in drafts.iterdir():
-                draft.replace(self.path / draft.name)
+            drafts.rename(self.path / _FINISHED)
+        self._move_finished_files_in()
+
+    def _move_finished_files_in(self) -> None:
+        """Also after a kill in mid-move: old files beside new findings would pass for the user's edits."""
+        finished = self.path / _FINISHED
+        if finished.is_dir():
+            for file in finished.iterdir():
+                if file.is_dir():
+                    shutil.rmtree(self.path / file.name, ignore_errors=True)
+                file.replace(self.path / file.name)
+            finished.rmdir()
 
     def write_findings(self, findings: Findings, fingerprints: Mapping[str, str]) -> None:
         """Through nodes of their own, which leave the scene again."""

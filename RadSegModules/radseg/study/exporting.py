@@ -13,11 +13,12 @@ from radseg.study.results_folder import ResultsFolder
 
 def export_case(case: SceneCase, out: Path) -> Path:
     """Into a new folder each time, so that nothing that was saved or corrected there is lost."""
+    results = ResultsFolder(out)
     findings, wanted = case.with_pixels(), exported_name(case)
     name = next(n for n in (wanted if i == 1 else f"{wanted}-{i}" for i in count(1)) if not (out / n).exists())
     fingerprints = {role: image.fingerprint() for role, image in findings.case.given.items()}
     CaseFolder(out / name).write_findings(findings.named(name), fingerprints)
-    ResultsFolder(out).write_measurements()
+    results.write_measurements()
     return out / name
 
 

@@ -1,5 +1,6 @@
 """A results folder: a folder for each case, and the tables that cover them all."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,12 @@ _SOURCE_COLUMNS = ("case", "role", "path")
 class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._sources = path / "sources.csv"
+        self._sources, self._measurements = path / "sources.csv", path / "measurements.csv"
+        for table, columns in ((self._sources, _SOURCE_COLUMNS), (self._measurements, MEASUREMENT_COLUMNS[:4])):
+            if table.exists() and not table.read_bytes().removeprefix(BOM_UTF8).startswith(",".join(columns).encode()):
+                raise RadSegError(
+                    f"{table} is not as RadSeg writes it, and would be lost. Move it, or use another folder."
+                )
 
     def cases(self) -> list[CaseFolder]:
         return [CaseFolder(file.parent) for file in sorted(self.path.glob(f"[!.]*/{FINDINGS}"))]
@@ -44,7 +50,7 @@ class ResultsFolder:
         write_table(self._sources, _SOURCE_COLUMNS, rows)
 
     def write_measurements(self) -> None:
-        write_table(self.path / "measurements.csv", MEASUREMENT_COLUMNS, self._rows())
+        write_table(self._measurements, MEASUREMENT_COLUMNS, self._rows())
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         for folder in self.cases():

@@ -33,7 +33,8 @@ def measure(case: Case, annotation: Annotation) -> Assessment:
     derived = {
         name: point for level, body in bodies.items() for name, point in _derived(image, sheet, level, body).items()
     }
-    points, measurements = OnPoints(image, {**sheet.points, **derived}), {}
+    points = OnPoints(image, {**sheet.points, **derived})
+    measurements: dict[str, Measurement] = {}
     for upper, lower in DISCS:
         found = _between(points, upper, lower) | (
             _of_body(points, lower, bodies[lower], contours[lower]) if lower in bodies else {}
