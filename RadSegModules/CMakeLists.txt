@@ -227,6 +227,7 @@ set(LIBRARY_RESOURCES
   radseg/resources/labyrinth-shape.npz
   radseg/resources/median-nerve.md
   radseg/resources/median-nerve.safetensors
+  radseg/resources/pelvic-mri.safetensors
   radseg/resources/temporal-bone-finder.safetensors
   radseg/resources/temporal-bone.safetensors
   radseg/resources/xray-taod.safetensors

@@ -20,10 +20,10 @@ _FOLDED = ("sex", "method", "device", "model")
 
 class Inputs:
     def __init__(self, layout: Any, logic: ExamLogic, on_image: Callable[[], None]) -> None:
-        self._logic, exam = logic, logic.exam
+        self._logic, self._on_image, exam = logic, on_image, logic.exam
         _, form = controls.section(layout, "Input")
         self.image = controls.volume_selector("The image to analyse.", optional=False)
-        self.image.connect("currentNodeChanged(vtkMRMLNode*)", controls.action(on_image))
+        self.image.connect("currentNodeChanged(vtkMRMLNode*)", controls.action(self._selected))
         form.addRow("Image", self.image)
         self.open = controls.button("Open file…", "Read a file as the command line does.", self._open)
         self.sample = controls.button(
@@ -95,6 +95,18 @@ class Inputs:
         self.role.currentIndex = self.role.findData(role)
         for name, selector in self.others.items():
             selector.setCurrentNode(case.volume(name) if case and name != role else None)
+
+    def _selected(self) -> None:
+        """The selector takes the scene's first volume as soon as it is added, before it has any pixels."""
+        volume = self.volume
+
+        def loaded(*_: Any) -> None:
+            volume.RemoveObserver(tag)
+            self._on_image()
+
+        if volume is not None and volume.GetImageData() is None:
+            tag = volume.AddObserver(volume.ImageDataModifiedEvent, loaded)
+        self._on_image()
 
     def _add_field(self, form: Any, option: Option) -> None:
         tip, changed = label(option.help) + ".", controls.action(lambda: self._tell(option.name))

@@ -70,8 +70,9 @@ def _scores(found: Findings, truth: Findings) -> dict[str, float]:
             value = measured.value if measured else None
             error = np.nan if value is None else abs(value - expected.value)
             scores[f"error/{name}"] = error
-            if expected.range and measured and value is not None:
+            if expected.range and measured:
                 scores[f"outside/{name}"] = float(measured.range == "outside")
+                scores[f"falsely-within/{name}"] = float((expected.range, measured.range) == ("outside", "within"))
             if expected.unit in ("mm2", "mm3"):
                 scores[f"percent/{name}"] = 100 * error / expected.value
     return scores

@@ -7,12 +7,14 @@ import numpy as np
 
 from radseg.core.annotation import Sheet
 from radseg.errors import RadSegError
+from radseg.exams.lateral_film.protocol import SKULL_POINTS
 from radseg.imaging.image import Image
 
 if TYPE_CHECKING:
     from radseg.exams.lateral_film.marking import Marking
 
-UNSURE = 0.25
+_FAINT = (*SKULL_POINTS, "dens_tip", "clivus_upper")  # Under the shadows of the mastoid and the jaw.
+UNSURE = 0.3
 _SCALE_RATIOS = (0.5, 1.7)  # Of an average adult's neck: from an infant's to a much magnified one.
 
 
@@ -31,16 +33,16 @@ def rated(sheet: Sheet, image: Image, marking: "Marking") -> Sheet:
         points[name] = replace(
             point,
             confidence=round(heat, 3),
-            spread=expected_error(heat, marking.scatter[name]) * millimetre,
+            spread=expected_error(name, heat, marking.scatter[name]) * millimetre,
             doubt=f"The {name.replace('_', ' ')} is uncertain." if heat < UNSURE else None,
         )
     masks = {n: replace(m, confidence=round(marking.outline_confidence[n], 3)) for n, m in sheet.masks.items()}
     return Sheet(points, sheet.contours, masks)
 
 
-def expected_error(heat: float, scatter: float) -> float:
+def expected_error(name: str, heat: float, scatter: float) -> float:
     """The standard error along one axis in millimetres, fitted on the validation films."""
-    return float(np.hypot(0.42 / max(heat, 0.1), scatter))
+    return float(np.hypot((0.12 + 1.3 * (1 - heat)) * (1.9 if name in _FAINT else 1), scatter))
 
 
 def scale_concerns(image: Image, marking: "Marking") -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from radseg.core.from_labels import sheet_of
 from radseg.exams.pelvic_mri.anatomy import PUBIC_BONE, UNTAGGED
 from radseg.exams.pelvic_mri.maps import ORGAN_POINTS, PUBIC_POINTS
 from radseg.exams.pelvic_mri.slices import FOLDS, entries, examples
+from radseg.geometry.contours import resampled
 from radseg.geometry.tracing import filled
 from radseg.imaging.image import Calibration, Image
 from radseg.imaging.labelled import Labels
@@ -89,7 +90,8 @@ def strained(image: Image, labels: Labels, drops_mm: np.ndarray) -> tuple[np.nda
         fine = [ndimage.map_coordinates(source[..., n], pixels / 3, order=1) for n in (1, 0)]
         pictures.append(ndimage.map_coordinates(picture, fine, order=1, mode="nearest"))
         moved = {name: flowed(labels.points[name][None], drop)[0] for name in ORGAN_POINTS if name in labels.points}
-        frames.append(Labels(labels.points | moved))
+        wall = np.vstack((flowed(resampled(labels.outlines["bladder"], 200), drop), moved["bladder_base"]))
+        frames.append(Labels(labels.points | moved | {"bladder_base": wall[wall[:, 1].argmax()]}))
     return np.array(pictures), frames
 
 

@@ -63,6 +63,13 @@ def _checked(given: Image, role: str) -> Image:
     return image
 
 
+def _trackers(labels: Labels, name: str, per_mm: np.ndarray) -> list[np.ndarray]:
+    """The bladder base is no bit of tissue, but whichever bit of the bladder's wall is lowest."""
+    point = labels.points[name]
+    wall = labels.outlines.get("bladder", point[None])[::4] if name == "bladder_base" else []
+    return [point, *(place for place in wall if np.linalg.solve(per_mm, place - point)[1] < 0)]
+
+
 class _Series:
     def __init__(self, image: Image, model: Model, chosen_slice: int | None) -> None:
         self._image, self._model = image, model
@@ -86,24 +93,24 @@ class _Series:
         if count == 1 or PUBIC_BONE not in first.labels.outlines:
             return [first], None
         per_mm = window.axes / maps.VIEW_MM
-        motion = measure_motion(
-            self._image.pixels[:, self._k], window.centre, per_mm, list(first.labels.outlines.values()), 0
-        )
+        bones = [loop for name, loop in first.labels.outlines.items() if name != "bladder"]
+        motion = measure_motion(self._image.pixels[:, self._k], window.centre, per_mm, bones, 0)
+        tracked = {
+            name: _trackers(first.labels, name, per_mm) for name in first.labels.points.keys() & maps.ORGAN_POINTS
+        }
         bony = {n: motion.carried(at, 0) for n, at in first.labels.points.items() if n in maps.BONY_POINTS}
         pubis = np.stack([motion.carried(at, 0) for at in first.labels.outlines[PUBIC_BONE]], 1)
         markings = [first]
         for frame in range(1, count):
             progress.report(frame / count)
-            seen, before = (
-                marking.mark(self._picture(frame, self._k), window, marking.QUICK),
-                markings[-1].labels.points,
-            )
+            seen = marking.mark(self._picture(frame, self._k), window, marking.QUICK)
             points = {name: places[frame] for name, places in bony.items()}
-            for name in before.keys() & maps.ORGAN_POINTS:
-                points[name] = motion.followed(before[name], frame - 1, frame)
+            for name, places in tracked.items():
+                places[:] = [motion.followed(place, frame - 1, frame) for place in places]
+                points[name] = max(places, key=lambda place: np.linalg.solve(per_mm, place)[1])
                 off = np.linalg.solve(per_mm, seen.labels.points.get(name, points[name]) - points[name])
                 if seen.heat.get(name, 0) > _SURE and np.linalg.norm(off) > _LOST_MM:
-                    points[name] = seen.labels.points[name]
+                    points[name], places[:] = seen.labels.points[name], _trackers(seen.labels, name, per_mm)
             markings.append(marking.Marking(Labels(points, {PUBIC_BONE: pubis[frame]}), first.heat))
         return markings, motion
 

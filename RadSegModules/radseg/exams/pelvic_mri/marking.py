@@ -89,7 +89,7 @@ def mark(picture: Picture, window: Window, variations: tuple[tuple[float, int], 
         # A spot on the very edge is the tail of one that lies beyond it.
         if height >= _FOUND[name] and picture.holds(place, 1.5 * float(np.linalg.norm(window.axes[:, 0]))):
             marking.labels.points[name], marking.heat[name] = place, height
-    for name, probability in zip(maps.OUTLINES[:2], shares[maps.MASKS], strict=False):
+    for name, probability in zip(maps.OUTLINES, shares[maps.MASKS], strict=True):
         outline = outline_of_map(probability)
         if outline is not None:
             marking.labels.outlines[name] = window.to_picture(outline)

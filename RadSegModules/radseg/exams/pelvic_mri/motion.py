@@ -74,7 +74,7 @@ def measure_motion(
     from skimage.registration import optical_flow_ilk
 
     axes = per_mm * _GRID_MM
-    corner = centre + per_mm @ (0, 15) - axes @ ((_GRID - 1) / 2,) * 2
+    corner = centre + per_mm @ (0, 15) - axes @ np.full(2, (_GRID - 1) / 2)
     grid = np.eye(4)
     grid[:2, :2], grid[:2, 3] = axes, corner
     blur = 0.4 * np.linalg.norm(axes, axis=1)[::-1]

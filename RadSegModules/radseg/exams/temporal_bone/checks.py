@@ -66,7 +66,7 @@ def bone_shares(ear: Ear) -> dict[str, float]:
         "vestibule": float(np.median(share(core("vestibule", 3.5)))),
         "canal": max(float(np.median(share(core(name, 1.6)))) for name in CANALS),
         "densest": float(max(np.percentile(share(within), 99.7), turn.max())),
-        "modiolus": float(share(on_this_ear(ear, _MODIOLUS)).mean() - turn.min()),
+        "modiolus": float(share(on_this_ear(ear, _MODIOLUS)).mean()),
     }
 
 

@@ -14,7 +14,7 @@ from radseg.training.losses import class_loss, heat_loss, weighted_error
 from radseg.training.pack import Example, Pack
 from radseg.training.recipe import Batch, Recipe
 
-_PATCH, _HEAD_PATCH = (80, 80, 96), (56, 64, 64)
+_PATCH, _HEAD_PATCH = (64, 64, 64), (56, 64, 64)
 _EACH = (1, 1, 1, 1)
 _OSSICLES = slice(CLASSES.index("malleus"), CLASSES.index("incus") + 1)
 
@@ -56,7 +56,8 @@ class _EarPatches:
         blank = np.zeros(tissues.REAL_SHAPE)
         self._scans = _Stack([ear.arrays.get("ct", blank).astype(np.float32) for ear in ears], device)
         self._shapes = _Stack(list(_of_kind(pack, "shapes")[0].arrays["moves"].astype(np.float32)), device)
-        self._middle, self._reach = tensor(WINDOW_CENTRE), tensor((6, 4, 7))
+        self._middle, self._reach = tensor(WINDOW_CENTRE), tensor((10, 6, 9))
+        self._canals = tensor((-2, 1.5, 1.5))
         self._stored_at, self._real_at = tensor(tissues.STORED[:3, 3]), tensor(tissues.REAL[:3, 3])
         self._codes = torch.arange(tissues.COUNT, device=device)[:, None, None, None]
 
@@ -82,11 +83,13 @@ class _EarPatches:
             FINE_MM * dice.factor(0.88, 1.13, 1, 1) * dice.factor(0.94, 1.06, 1, 3)
         )
         centres = (self._middle + dice.uniform(-1, 1, 3) * self._reach) * dice.uniform(0.2, 1.3, 1)
+        # The canals and ossicles are thin, and take the longest to learn.
+        centres = torch.where(dice.chance(0.55, 1), self._canals + dice.uniform(-2.5, 2.5, 3), centres)
         coarse = tuple(side // 4 for side in _PATCH)
         index = (box_positions(centres, 4 * axes, coarse) - self._stored_at) / 2
         moves = self._shapes.read(dice.below(len(self._shapes.last)), index) * dice.uniform(-1.3, 1.3, *_EACH)
-        moves += dice.smooth_field(3, 4, coarse) * dice.uniform(0, 0.7, *_EACH)
-        moves += dice.smooth_field(3, 8, coarse) * dice.uniform(0, 0.25, *_EACH)
+        moves += dice.smooth_field(3, 3, coarse) * dice.uniform(0, 0.7, *_EACH)
+        moves += dice.smooth_field(3, 6, coarse) * dice.uniform(0, 0.25, *_EACH)
         return box_positions(centres, axes, _PATCH) + enlarge(moves, _PATCH).permute(0, 2, 3, 4, 1)
 
 
@@ -104,8 +107,8 @@ def _densities(dice: Dice, shares: Tensor) -> Tensor:
     def share(codes: int | slice) -> Tensor:
         return shares[:, codes, None] if isinstance(codes, int) else shares[:, codes].sum(1, True)
 
-    capsule = dice.uniform(1500, 2500, *_EACH) * (1 + dice.smooth_field(1, 16, _PATCH) * dice.uniform(0, 0.1, *_EACH))
-    patches = dice.smooth_field(1, 6, _PATCH) + 0.6 * dice.smooth_field(1, 22, _PATCH)
+    capsule = dice.uniform(1500, 2500, *_EACH) * (1 + dice.smooth_field(1, 12, _PATCH) * dice.uniform(0, 0.1, *_EACH))
+    patches = dice.smooth_field(1, 6, _PATCH) + 0.6 * dice.smooth_field(1, 17, _PATCH)
     bone = capsule * (dice.uniform(0.5, 0.95, *_EACH) + patches * dice.uniform(0, 0.25, *_EACH)).clamp(0.12, 1)
     flooded = (4 * (dice.smooth_field(1, 4, _PATCH) + dice.uniform(-4, 1.5, *_EACH))).sigmoid()
     soft = dice.uniform(0, 90, *_EACH)
@@ -198,7 +201,7 @@ RECIPES = {
         batches=_EarPatches,
         loss=lambda outputs, batch: class_loss(outputs, batch["truth"]),
         steps=5000,
-        batch_size=6,
+        batch_size=12,
         learning_rate=4e-3,
     ),
     "finder": Recipe(
