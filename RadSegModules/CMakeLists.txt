@@ -227,9 +227,12 @@ set(LIBRARY_RESOURCES
   radseg/resources/labyrinth-shape.npz
   radseg/resources/median-nerve.md
   radseg/resources/median-nerve.safetensors
+  radseg/resources/pelvic-mri.md
   radseg/resources/pelvic-mri.safetensors
   radseg/resources/temporal-bone-finder.safetensors
+  radseg/resources/temporal-bone.md
   radseg/resources/temporal-bone.safetensors
+  radseg/resources/xray-taod.md
   radseg/resources/xray-taod.safetensors
   )
 

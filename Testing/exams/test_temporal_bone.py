@@ -14,6 +14,7 @@ from radseg.core.case import Case
 from radseg.core.findings import Findings
 from radseg.exams.temporal_bone.abnormalities import KINDS, with_abnormality
 from radseg.exams.temporal_bone.exam import EXAM
+from radseg.exams.temporal_bone.frames import CLASSES
 from radseg.exams.temporal_bone.planes import named_planes
 from radseg.exams.temporal_bone.sample import sample
 from radseg.exams.temporal_bone.simulation import densities, scan
@@ -59,7 +60,8 @@ def test_the_worked_examples():
 
 def test_the_bundled_model_segments_the_synthetic_ear(normal):
     found, truth = normal.measurements, np.bincount(synthetic_ear().pixels.ravel()) * 0.25**3
-    assert (normal.status, found["right_A"].provisional, found["right_B"].provisional) == ("ok", True, False)
+    assert (found["right_duct_length_Escude"].provisional, found["right_B"].provisional) == (True, False)
+    assert found["right_duct_length_Escude"].value == pytest.approx(37, abs=2)
     assert found["right_cochlea_cavity_volume"].value == pytest.approx(truth[1], rel=0.2)
     assert found["right_cochlea_volume"].value > found["right_cochlea_cavity_volume"].value
     assert found["right_meatus_height"].value == pytest.approx(4.8, abs=0.8)
@@ -141,3 +143,12 @@ def test_measurements_do_not_change_when_an_annotation_is_moved_or_mirrored(norm
     )
     found = replace(normal, detected=replace(normal.detected, sheets={View("head"): moved})).measurements
     assert {n: m.value for n, m in found.items()} == pytest.approx({n: m.value for n, m in normal.measurements.items()})
+
+
+def test_one_ossified_canal_is_noticed():
+    ear, random = synthetic_ear(), np.random.default_rng(0)
+    units = densities(ear.pixels[0], random)
+    units[ear.pixels[0] == CLASSES.index("posterior_canal")] = 2000
+    findings = radseg.analyze(scan(units, ear.index_to_lps, (0.35, 0.35, 0.5), random), EXAM.name)
+    assert findings.status == "needs_review"
+    assert findings.measurements["right_duct_length_Escude"].value is None

@@ -4,7 +4,6 @@ import copy
 import json
 import math
 import time
-from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -24,7 +23,6 @@ from radseg.training.pack import Pack
 from radseg.training.recipe import Recipe
 
 _WARM_UP = 0.05
-_STEPS_BEFORE_RECORDING = 3
 _AVERAGED_SHARE = 0.1  # The saved weights average about this last share of the steps.
 
 
@@ -43,17 +41,10 @@ class Training:
             network.load_resnet({name: torch.from_numpy(w) for name, w in pack.encoder.items()})
         self._network = place(network, device)
         self._average = copy.deepcopy(self._network)
-        self._precision = (
-            torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
-            if has_fast_bfloat16(device)
-            else nullcontext()
-        )
-        on_cuda = device.type == "cuda"
-        self._rate = torch.zeros((), device=device if on_cuda else "cpu")
+        self._precision = torch.autocast(device.type, torch.bfloat16) if has_fast_bfloat16(device) else nullcontext()
         self._optimiser = torch.optim.AdamW(
-            network.parameters(), self._rate, weight_decay=recipe.weight_decay, fused=on_cuda, capturable=on_cuda
+            network.parameters(), weight_decay=recipe.weight_decay, fused=device.type == "cuda"
         )
-        self._learn = _Replayed(self._learn_from_a_batch) if on_cuda else self._learn_from_a_batch
         self._averaged = [
             [t.detach() for t in (*one.parameters(), *one.buffers()) if t.is_floating_point()]
             for one in (self._average, self._network)
@@ -86,8 +77,8 @@ class Training:
         torch.manual_seed(self._seed * 1_000_003 + self.step)
         done = (self.step + 0.5) / self._recipe.steps
         share = min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
-        self._rate.fill_(self._recipe.learning_rate * share)
-        loss = self._learn()
+        self._optimiser.param_groups[0]["lr"] = self._recipe.learning_rate * share
+        loss = self._learn_from_a_batch()
         self.step += 1
         average, current = self._averaged
         torch._foreach_lerp_(average, current, min(1.0, 1 / (_AVERAGED_SHARE * self.step)))
@@ -140,26 +131,3 @@ class Training:
         nn.utils.clip_grad_norm_(self._network.parameters(), 2.0)
         self._optimiser.step()
         return loss.detach()
-
-
-class _Replayed:
-    """A step as a CUDA graph. Small networks otherwise leave the GPU waiting for Python."""
-
-    def __init__(self, step: Callable[[], torch.Tensor]) -> None:
-        self._step, self._calls = step, 0
-        self._graph, self._stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-        torch.backends.cudnn.benchmark = True
-
-    def __call__(self) -> torch.Tensor:
-        self._calls += 1
-        if self._calls <= _STEPS_BEFORE_RECORDING:
-            torch.cuda.synchronize()
-            with torch.cuda.stream(self._stream):
-                loss = self._step()
-            torch.cuda.synchronize()
-            return loss
-        if self._calls == _STEPS_BEFORE_RECORDING + 1:
-            with torch.cuda.graph(self._graph, stream=self._stream):
-                self._loss = self._step()
-        self._graph.replay()
-        return self._loss

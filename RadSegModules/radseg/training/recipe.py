@@ -16,8 +16,7 @@ Batch = dict[str, Tensor]
 class Recipe:
     design: Mapping[str, Any]
     # Gives a function from a batch size to a batch, whose "inputs" go into the network.
-    # It takes all its randomness from torch, so that the loop can seed it. Like the loss, it
-    # keeps to fixed shapes and copies nothing to or from the device, so that CUDA can replay it.
+    # It takes all its randomness from torch, so that the loop can seed it.
     batches: Callable[[Pack, torch.device], Callable[[int], Batch]]
     loss: Callable[[Tensor, Batch], Tensor]
     steps: int

@@ -16,7 +16,7 @@ _REQUIRED = (*LABYRINTH[:5], "malleus", "incus", "internal_acoustic_meatus")
 _LARGEST_PIECE = 0.93
 _MEAN_MISFIT_MM, _WORST_MISFIT_MM = 0.3, 0.8
 _SCALES = (0.8, 1.25)
-_OSSIFIED = {"cochlea": 0.5, "vestibule": 0.4, "canal": 0.75}  # From fluid, 0, to the capsule, 1.
+_OSSIFIED = {"cochlea": 0.58, "vestibule": 0.4, "canal": 0.88}  # From fluid, 0, to the capsule, 1.
 _METAL, _NO_MODIOLUS = 1.35, 0.12
 _MODIOLUS = [
     (0.15 + u, 0.85 + v, h) for u, v in ((0, 0), (0.6, 0), (-0.6, 0), (0, 0.6), (0, -0.6)) for h in (0.2, 0.7, 1.2)

@@ -24,6 +24,7 @@ _EARS_APART_MM = 76
 _CLICK_REACH_MM = 20
 _SURE_HEAT = 0.25
 _ROUND_WINDOW_DOUBT = "The round window comes from the mean ear, not from this scan."
+_THIN_TUBES = dict.fromkeys(("facial_nerve", "vestibular_aqueduct"), "Only part of it may have been found.")
 _ROUND_WINDOW_SPREAD_MM = 0.4
 
 
@@ -126,7 +127,9 @@ def _sheet(ear: Ear, grid: np.ndarray, flaws: dict[str, str]) -> Sheet:
     masks: dict[str, Mask] = {}
     for name, field in ear.fields.items():
         confidence = ear.parts["cochlea_cavity" if name == "cochlea" else name][2]
-        masks[f"{ear.side}_{name}"] = replace(field.mask(grid), confidence=round(confidence, 3), doubt=flaws.get(name))
+        masks[f"{ear.side}_{name}"] = replace(
+            field.mask(grid), confidence=round(confidence, 3), doubt=(_THIN_TUBES | flaws).get(name)
+        )
     points = {name: Point(lps) for name, lps in (cochlear_points(ear) | meatus_points(ear)).items()}
     if window := points.get("round_window"):
         points["round_window"] = replace(window, doubt=_ROUND_WINDOW_DOUBT, spread=_ROUND_WINDOW_SPREAD_MM)
