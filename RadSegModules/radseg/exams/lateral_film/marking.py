@@ -17,6 +17,7 @@ from radseg.networks.pyramid import STRIDE
 _CELL_MM = maps.CLOSE_MM * STRIDE
 _VARIATIONS = ((1.0, 0), (0.92, 5), (1.08, -5))  # Zoom and degrees.
 _FOUND = 0.1
+_RIVAL, _RIVAL_MM = 0.25, (4, 30)
 _BODY_FOUND = 0.25
 _WIDEST_DISC_MM = {CERVICAL: 9.0, "lumbar": 15.0}
 
@@ -78,6 +79,7 @@ class _Closely:
                 cells[name] = cell
                 self._result.labels.points[name] = self._window.to_picture(cell)
                 self._rate(name, channel, cell, height)
+                self._weigh_rival(name, channel, cell, height)
         plate = [cells.get(n) for n in (("C2_anterior_inferior", "C2_posterior_inferior") if neck else SACRUM_POINTS)]
         if seen := [corner for corner in plate if corner is not None]:
             self._count_bodies(np.mean(seen, axis=0), downward=neck)
@@ -94,6 +96,13 @@ class _Closely:
         each = np.array([peak(view[channel], cell)[0] for view in self._views])
         self._result.heat[name] = height
         self._result.scatter[name] = float(np.sqrt(each.var(0).sum()) * _CELL_MM)
+
+    def _weigh_rival(self, name: str, channel: int, cell: np.ndarray, height: float) -> None:
+        """In a dislocation the basion can show both where it is and where it should be."""
+        rivals = [np.linalg.norm(other - cell) * _CELL_MM for other in all_peaks(self._heat[channel], _RIVAL * height)]
+        furthest = float(max(rivals, default=0))
+        if _RIVAL_MM[0] < furthest < _RIVAL_MM[1]:
+            self._result.scatter[name] = max(self._result.scatter[name], furthest / 1.5)
 
     def _count_bodies(self, plate: np.ndarray, *, downward: bool) -> None:
         """Down from C2, or up from S1. The count stops at a gap, since a level would be a guess."""
