@@ -61,7 +61,7 @@ def precision(descriptor: str, outlines: list[np.ndarray], truths: list[np.ndarr
     return float(np.mean([len(np.intersect1d(a, b)) for a, b in zip(ours, right, strict=True)]) / TOP)
 
 
-def report_accuracy(labelled: Outlines, found: Outlines, twins: Outlines) -> None:
+def report_accuracy(data: Path, labelled: Outlines, found: Outlines, twins: Outlines) -> None:
     keys, every = [key for key in found if key in labelled], list(labelled.values())
     print(f"Precision at {TOP}: {len(labelled)} labelled outlines, and {len(keys)} automatic ones")
     for name in (name for name in WHOLE if name != "procrustes"):
@@ -72,12 +72,12 @@ def report_accuracy(labelled: Outlines, found: Outlines, twins: Outlines) -> Non
     hits = [key in [names[n] for n in row] for key, row in zip(found, nearest, strict=True)]
     print(f"The twin is among the first 3: {np.mean(hits):.1%} of {len(hits)}")
     for source in ("cervical", "lumbar"):
-        tested = [key for key in labelled if key[0] == source and any(key[:2] == other[:2] for other in found)]
+        films = {entry["name"] for entry, _ in read_films(data, source, "test")}
+        tested = [key for key in labelled if key[0] == source and key[1] in films]
         errors = {k: np.sqrt(np.mean(np.abs(found[k] - labelled[k]) ** 2)) if k in found else np.inf for k in tested}
-        films = {film: [error for key, error in errors.items() if key[1] == film] for _, film, _ in errors}
         print(f"Root-mean-square outline error, {source}, in mm (a lumbar body is taken as 25 deep):")
-        for film, own in films.items():
-            print(f"  {film:14}", *(f"{error:5.2f}" for error in own))
+        for film in sorted(films):
+            print(f"  {film:14}", *(f"{error:5.2f}" for key, error in errors.items() if key[1] == film))
 
 
 def build(path: Path, real: list[np.ndarray], count: int) -> None:
@@ -121,7 +121,7 @@ def main() -> None:
     parser.add_argument("--shapes", type=int, default=100_000)
     call = parser.parse_args()
     labelled, found, twins = real_outlines(call.data)
-    report_accuracy(labelled, found, twins)
+    report_accuracy(call.data, labelled, found, twins)
     with tempfile.TemporaryDirectory() as folder:
         build(path := Path(folder, "large.sqlite"), list(found.values()), call.shapes)
         report_speed(path, varied(list(found.values()), 12, np.random.default_rng(1)))

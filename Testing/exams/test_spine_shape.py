@@ -8,12 +8,15 @@ from made_up import film, radiograph
 from radseg.core.annotation import Annotation, Sheet, View
 from radseg.core.case import Case
 from radseg.core.findings import Findings
+from radseg.exams.lateral_film.films import read_films
 from radseg.exams.spine_shape import discs
 from radseg.exams.spine_shape.body import Body
+from radseg.exams.spine_shape.dataset import trial_of
 from radseg.exams.spine_shape.exam import EXAM
 from radseg.exams.spine_shape.outlines import through_points, through_sides
 from radseg.exams.spine_shape.sheets import body_sheet
 from radseg.imaging.image import Calibration, Image
+from radseg.training.evaluation import run_trial
 
 
 def box(bottom, front=30, middle=30, forward=0):
@@ -66,3 +69,9 @@ def test_the_bundled_model_outlines_a_synthetic_neck():
         found = image.to_index(contour.loops[0])[:, :2] @ (1, 1j)
         assert np.abs(found - truth).mean() * film(1).mm_per_pixel < 1
     assert not [name for name in findings.measurements if "Genant" in name]
+
+
+def test_real_lumbar_films_are_outlined_whichever_way_they_face(data):
+    _, lumbar = list(read_films(data, "lumbar", "train"))[2]
+    for one in (lumbar, lumbar.mirrored()):
+        assert run_trial(EXAM, trial_of("lumbar", one), {})[1]["dice/L4"] > 0.85

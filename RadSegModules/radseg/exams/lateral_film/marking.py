@@ -1,6 +1,6 @@
 """The points, outlines and vertebral bodies of a film, from close views of its spine."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -54,7 +54,12 @@ def mark_film(model: Model, pixels: np.ndarray, pixel_size: np.ndarray) -> Marki
     if pose and pose.negative:
         picture = Picture(model, pixels, negative=True)
         pose = locate(picture, pixel_size)
-    return _Closely(picture, pose).marking() if pose else None
+    if pose is None:
+        return None
+    # Lumbar bodies look alike from either side, so the sacrum tells which way the film faces.
+    poses = [pose] if pose.region == CERVICAL else [pose, replace(pose, axes=pose.axes * (-1, 1))]
+    markings = (_Closely(picture, one).marking() for one in poses)
+    return max(markings, key=lambda one: sum(one.heat.get(name, 0) for name in SACRUM_POINTS))
 
 
 class _Closely:

@@ -66,7 +66,9 @@ def _checked(given: Image, role: str) -> Image:
 def _trackers(labels: Labels, name: str, per_mm: np.ndarray) -> list[np.ndarray]:
     """The bladder base is no bit of tissue, but whichever bit of the bladder's wall is lowest."""
     point = labels.points[name]
-    wall = labels.outlines.get("bladder", point[None])[::4] if name == "bladder_base" else []
+    if name != "bladder_base":
+        return [point]
+    wall = labels.outlines.get("bladder", point[None])[::4]
     return [point, *(place for place in wall if np.linalg.solve(per_mm, place - point)[1] < 0)]
 
 
