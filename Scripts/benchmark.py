@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from monai.networks.nets import DynUNet
+from pydicom import dcmread, uid
 
 import radseg
 from radseg.exams.catalogue import exam_names, find_exam
@@ -41,6 +42,18 @@ def larger(exam: str, image: Image) -> Image:
     return Image.flat(
         image.planes[0].repeat(3, 0).repeat(3, 1), image.typed_scale(image.pixel_size[0] / 3), image.header
     )
+
+
+def saved(image: Image, folder: Path) -> Path:
+    """An ultrasound loop must be one file, since separate files are separate stills."""
+    if image.header.modality != "US" or len(image.planes) == 1:
+        return write_synthetic_dicom(image, folder, "input")
+    path = write_synthetic_dicom(image.plane(0), folder, "input")
+    loop = dcmread(path)
+    loop.SOPClassUID = uid.UltrasoundMultiFrameImageStorage
+    loop.set_pixel_data(image.planes, "MONOCHROME2", loop.BitsStored)
+    loop.save_as(path)
+    return path
 
 
 def seconds(work: Callable[[], object], repeats: int = 2) -> float:
@@ -88,7 +101,7 @@ def main() -> None:
         small = find_exam(exam).part("sample").sample()
         for size, image in (("small", small), ("large", larger(exam, small))):
             with tempfile.TemporaryDirectory() as folder:
-                path = write_synthetic_dicom(image, Path(folder), "input")
+                path = saved(image, Path(folder))
                 library = seconds(lambda exam=exam, path=path: radseg.analyze(path, exam).status)  # type: ignore[misc]
                 command = [sys.executable, "-m", "radseg", "run", exam, str(path), "--out", f"{folder}/out"]
                 cold = seconds(partial(subprocess.run, command, check=True, capture_output=True), 1)
