@@ -21,6 +21,7 @@ from monai.networks.nets import DynUNet
 from pydicom import dcmread, uid
 
 import radseg
+from radseg.errors import RadSegError
 from radseg.exams.catalogue import exam_names, find_exam
 from radseg.imaging.dicom_writing import write_synthetic_dicom
 from radseg.imaging.image import Image
@@ -95,19 +96,25 @@ def in_the_scene(exam: str, image: Image) -> tuple[float, float]:
     return run, step
 
 
+def row(exam: str, image: Image) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        path = saved(image, Path(folder))
+        try:
+            library = seconds(lambda: radseg.analyze(path, exam).status)
+        except RadSegError as refusal:
+            return f"  refused: {refusal}"
+        command = [sys.executable, "-m", "radseg", "run", exam, str(path), "--out", f"{folder}/out"]
+        cold = seconds(partial(subprocess.run, command, check=True, capture_output=True), 1)
+    (logic, drag), peer = in_the_scene(exam, image), nnunet_seconds(exam, image)
+    return f"{library:7.2f} s{logic:7.2f} s{cold:8.1f} s{1000 * drag:6.0f} ms{peer:8.1f} s{peer / library:7.1f}"
+
+
 def main() -> None:
     print(f"{'':24}{'library':>9}{'logic':>9}{'cold CLI':>10}{'drag':>9}{'nnU-Net':>10}{'ratio':>7}")
     for exam in sys.argv[1:] or exam_names():
         small = find_exam(exam).part("sample").sample()
         for size, image in (("small", small), ("large", larger(exam, small))):
-            with tempfile.TemporaryDirectory() as folder:
-                path = saved(image, Path(folder))
-                library = seconds(lambda exam=exam, path=path: radseg.analyze(path, exam).status)  # type: ignore[misc]
-                command = [sys.executable, "-m", "radseg", "run", exam, str(path), "--out", f"{folder}/out"]
-                cold = seconds(partial(subprocess.run, command, check=True, capture_output=True), 1)
-            (logic, drag), peer = in_the_scene(exam, image), nnunet_seconds(exam, image)
-            times = f"{library:7.2f} s{logic:7.2f} s{cold:8.1f} s{1000 * drag:6.0f} ms{peer:8.1f} s"
-            print(f"{exam + ', ' + size:24}{times}{peer / library:7.0f}", flush=True)
+            print(f"{exam + ', ' + size:24}{row(exam, image)}", flush=True)
 
 
 if __name__ == "__main__":
