@@ -152,3 +152,11 @@ def test_one_ossified_canal_is_noticed():
     findings = radseg.analyze(scan(units, ear.index_to_lps, (0.35, 0.35, 0.5), random), EXAM.name)
     assert findings.status == "needs_review"
     assert findings.measurements["right_duct_length_Escude"].value is None
+
+
+def test_a_scan_with_little_air_keeps_its_hounsfield_units(normal):
+    image = sample()
+    padded = replace(image, pixels=np.pad(image.pixels, ((0, 0), (0, 150), (0, 200), (0, 200)), constant_values=40))
+    name = "right_cochlea_cavity_volume"
+    found = radseg.analyze(padded, EXAM.name).measurements[name].value
+    assert found == pytest.approx(normal.measurements[name].value, rel=0.05)

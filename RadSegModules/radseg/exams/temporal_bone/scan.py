@@ -53,7 +53,9 @@ def _to_hounsfield(voxels: np.ndarray) -> tuple[float, float]:
     measured = values[values > values.min()]  # The very lowest value pads the field of view.
     if len(measured) < 100:
         return 1.0, 0.0
-    air, bone = np.percentile(measured, (1, 99.7))
+    darkest, air, middle, bone = np.percentile(measured, (0.01, 1, 50, 99.7))
+    if darkest < -900 and air > -500 and abs(middle) < 200:  # Hounsfield units, with too little air to measure.
+        return 1.0, 0.0
     counts, edges = np.histogram(measured, 40, (air + 0.15 * (bone - air), air + 0.65 * (bone - air) + 1e-6))
     soft = float(edges[counts.argmax()] + edges[counts.argmax() + 1]) / 2
     if abs(soft) < 200 and air < -500:
