@@ -12,7 +12,7 @@ from radseg.core.case import Case
 from radseg.core.from_labels import sheet_of
 from radseg.errors import RadSegError
 from radseg.exams.pelvic_mri import maps, marking
-from radseg.exams.pelvic_mri.anatomy import PUBIC_BONE
+from radseg.exams.pelvic_mri.anatomy import PUBIC_BONE, UNTAGGED
 from radseg.exams.pelvic_mri.motion import Motion, measure_motion
 from radseg.exams.pelvic_mri.sagittal import has_directions, sagittal
 from radseg.imaging.grid import spacing_of
@@ -41,7 +41,7 @@ def _detect(case: Case, model: Model) -> Annotation:
     for role, given in case.images.items():
         series = _Series(_checked(given, role), model, case.hint("slice", role))
         if series.sighting.heat < marking.PELVIS:
-            concerns.append(f"No mid-sagittal pelvis was found in the {role} image.".replace("series image", "image"))
+            concerns.append(f"No mid-sagittal pelvis was found in {_named(role)}.")
             continue
         ratio = maps.VIEW_MM / series.sighting.apparent_mm
         if given.calibration and not 0.65 < ratio < 1.5:
@@ -52,14 +52,16 @@ def _detect(case: Case, model: Model) -> Annotation:
     return Annotation(sheets, tuple(concerns), facts=facts)
 
 
+def _named(role: str) -> str:
+    return "the image" if role == UNTAGGED else f"the {role} image"
+
+
 def _checked(given: Image, role: str) -> Image:
     image = sagittal(given)
     if has_directions(given):
         normal = image.index_to_lps[:3, 2] / spacing_of(image.index_to_lps)[2]
         if abs(normal[0]) < 0.8 or max(image.pixel_size) > _COARSEST_MM or min(image.pixels.shape[2:]) < 32:
-            raise RadSegError(
-                f"The {role} image is not sagittal, or too coarse in that plane.".replace("series image", "image")
-            )
+            raise RadSegError(f"{_named(role).capitalize()} is not sagittal, or too coarse in that plane.")
     return image
 
 
