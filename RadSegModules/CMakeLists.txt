@@ -3,6 +3,7 @@ set(LIBRARY_SCRIPTS
   radseg/__main__.py
   radseg/cli/__init__.py
   radseg/cli/analysing.py
+  radseg/cli/delivering.py
   radseg/cli/inspecting.py
   radseg/cli/learning.py
   radseg/cli/main.py
@@ -26,6 +27,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/lateral_film/__init__.py
   radseg/exams/lateral_film/derived.py
   radseg/exams/lateral_film/films.py
+  radseg/exams/lateral_film/lessons.py
   radseg/exams/lateral_film/locating.py
   radseg/exams/lateral_film/maps.py
   radseg/exams/lateral_film/marking.py
@@ -42,6 +44,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/median_nerve/dataset.py
   radseg/exams/median_nerve/detect.py
   radseg/exams/median_nerve/exam.py
+  radseg/exams/median_nerve/lessons.py
   radseg/exams/median_nerve/maps.py
   radseg/exams/median_nerve/measure.py
   radseg/exams/median_nerve/outlining.py
@@ -57,6 +60,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/pelvic_mri/detect.py
   radseg/exams/pelvic_mri/exam.py
   radseg/exams/pelvic_mri/grades.py
+  radseg/exams/pelvic_mri/lessons.py
   radseg/exams/pelvic_mri/lines.py
   radseg/exams/pelvic_mri/maps.py
   radseg/exams/pelvic_mri/marking.py
@@ -75,6 +79,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/spine_shape/detect.py
   radseg/exams/spine_shape/discs.py
   radseg/exams/spine_shape/exam.py
+  radseg/exams/spine_shape/lessons.py
   radseg/exams/spine_shape/measure.py
   radseg/exams/spine_shape/outlines.py
   radseg/exams/spine_shape/recipe.py
@@ -92,13 +97,13 @@ set(LIBRARY_SCRIPTS
   radseg/exams/temporal_bone/frames.py
   radseg/exams/temporal_bone/inputs.py
   radseg/exams/temporal_bone/landmarks.py
+  radseg/exams/temporal_bone/lessons.py
   radseg/exams/temporal_bone/measure.py
   radseg/exams/temporal_bone/planes.py
   radseg/exams/temporal_bone/recipe.py
   radseg/exams/temporal_bone/sample.py
   radseg/exams/temporal_bone/scan.py
   radseg/exams/temporal_bone/segmenting.py
-  radseg/exams/temporal_bone/self_labelling.py
   radseg/exams/temporal_bone/shape_model.py
   radseg/exams/temporal_bone/showing.py
   radseg/exams/temporal_bone/simulation.py
@@ -110,6 +115,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/xray_taod/dataset.py
   radseg/exams/xray_taod/detect.py
   radseg/exams/xray_taod/exam.py
+  radseg/exams/xray_taod/lessons.py
   radseg/exams/xray_taod/lines.py
   radseg/exams/xray_taod/measure.py
   radseg/exams/xray_taod/moved_parts.py
@@ -117,9 +123,16 @@ set(LIBRARY_SCRIPTS
   radseg/exams/xray_taod/recipe.py
   radseg/exams/xray_taod/sample.py
   radseg/export/__init__.py
+  radseg/export/case_report.py
+  radseg/export/dicom_report.py
+  radseg/export/dicom_seg.py
+  radseg/export/dicom_sources.py
   radseg/export/overlay.py
+  radseg/export/pages.py
+  radseg/export/study_report.py
   radseg/export/tables.py
   radseg/export/wording.py
+  radseg/export/workbook.py
   radseg/files.py
   radseg/geometry/__init__.py
   radseg/geometry/contours.py
@@ -145,7 +158,9 @@ set(LIBRARY_SCRIPTS
   radseg/inference/__init__.py
   radseg/inference/device.py
   radseg/inference/model.py
+  radseg/inference/model_files.py
   radseg/inference/picture.py
+  radseg/inference/processes.py
   radseg/inference/views.py
   radseg/inference/weights.py
   radseg/inference/worker.py
@@ -160,14 +175,17 @@ set(LIBRARY_SCRIPTS
   radseg/panel/exporting.py
   radseg/panel/frames.py
   radseg/panel/inputs.py
+  radseg/panel/long_work.py
   radseg/panel/module.py
   radseg/panel/prompt.py
   radseg/panel/requirements.py
   radseg/panel/results.py
+  radseg/panel/reviewing.py
   radseg/panel/running.py
   radseg/panel/scale.py
   radseg/panel/shape_collection.py
   radseg/panel/shape_search.py
+  radseg/panel/study.py
   radseg/resources/__init__.py
   radseg/retrieval/__init__.py
   radseg/retrieval/classifier.py
@@ -182,6 +200,8 @@ set(LIBRARY_SCRIPTS
   radseg/retrieval/search.py
   radseg/retrieval/shapes.py
   radseg/retrieval/tokens.py
+  radseg/retrieval/tree.py
+  radseg/retrieval/vectors.py
   radseg/scene/__init__.py
   radseg/scene/background_run.py
   radseg/scene/clicks.py
@@ -201,18 +221,34 @@ set(LIBRARY_SCRIPTS
   radseg/scene/tables.py
   radseg/scene/volumes.py
   radseg/study/__init__.py
+  radseg/study/agreement/__init__.py
+  radseg/study/agreement/comparison.py
+  radseg/study/agreement/overlap.py
+  radseg/study/agreement/page.py
+  radseg/study/agreement/readings.py
+  radseg/study/agreement/statistics.py
   radseg/study/batch.py
+  radseg/study/case_files.py
   radseg/study/case_folder.py
+  radseg/study/case_table.py
+  radseg/study/csxa.py
+  radseg/study/deliverables.py
   radseg/study/exporting.py
+  radseg/study/fine_tuning.py
   radseg/study/indexing.py
+  radseg/study/jobs.py
   radseg/study/one_case.py
   radseg/study/planning.py
   radseg/study/results_folder.py
+  radseg/study/review.py
+  radseg/study/review_queue.py
+  radseg/study/survey.py
   radseg/study/typed_table.py
   radseg/training/__init__.py
   radseg/training/augment.py
   radseg/training/clutter.py
   radseg/training/evaluation.py
+  radseg/training/from_findings.py
   radseg/training/index.py
   radseg/training/lettering.py
   radseg/training/loop.py
@@ -221,6 +257,7 @@ set(LIBRARY_SCRIPTS
   radseg/training/recipe.py
   radseg/training/scores.py
   radseg/training/targets.py
+  radseg/version.py
   )
 
 set(LIBRARY_RESOURCES

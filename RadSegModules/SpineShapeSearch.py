@@ -25,7 +25,7 @@ class SpineShapeSearchWidget(ExamWidget):
         self.search = ShapeSearch(self.layout, self.logic, self.inputs)
 
     def cleanup(self) -> None:
-        self.search.collection.stop()
+        self.search.collection.close()
         super().cleanup()
 
 

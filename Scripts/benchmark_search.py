@@ -87,6 +87,7 @@ def build(path: Path, real: list[np.ndarray], count: int) -> None:
             outlines = varied(real, 5000, random).reshape(1000, 5, -1)
             shapes = ([Shape(f"C{3 + n}", outline) for n, outline in enumerate(five)] for five in outlines)
             collection.put(*(Entry(str(start + n), own, {"age": str(20 + n % 70)}) for n, own in enumerate(shapes)))
+        collection.vectors.grow_trees()
 
 
 def varied(real: list[np.ndarray], count: int, random: np.random.Generator) -> np.ndarray:

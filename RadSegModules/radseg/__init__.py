@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from radseg.errors import RadSegError
+from radseg.version import __version__
 
 if TYPE_CHECKING:
     from radseg.exams.analysis import analyze
 
 __all__ = ["RadSegError", "__version__", "analyze"]
-__version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -1,8 +1,12 @@
-"""`python -m radseg`, for a checkout that is not installed."""
+"""`python -m radseg`, for a checkout that is not installed. The panel runs this as a file."""
 
 import sys
-
-from radseg.cli.main import main
+from pathlib import Path
 
 if __name__ == "__main__":
+    if not __package__:
+        sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+    from radseg.cli.main import main
+
     sys.exit(main())

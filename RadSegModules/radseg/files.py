@@ -1,9 +1,12 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and telling whether one has changed."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from radseg.errors import RadSegError
 
 
 @contextmanager
@@ -16,3 +19,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise RadSegError(f"{folder} is not empty. Choose a new folder, so that nothing is replaced.")

@@ -9,7 +9,8 @@ from radseg import RadSegError
 from radseg.core.annotation import Annotation
 from radseg.core.case import Case
 from radseg.inference.device import choose_device
-from radseg.inference.model import bundled_model, detect_with_model
+from radseg.inference.model import detect_with_model
+from radseg.inference.model_files import bundled_model
 from radseg.inference.weights import load_network
 from radseg.inference.worker import Worker
 

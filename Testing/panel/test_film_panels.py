@@ -74,7 +74,7 @@ def test_a_folder_is_indexed_searched_and_a_match_opens(desktop, tmp_path):
     search, host.answers.path = widget.search, tmp_path
     search.collection.path.text = str(tmp_path / "c.sqlite")
     press(search.collection.index)
-    host.wait_until(lambda: not search.collection.waiting)
+    host.wait_until(lambda: not search.collection.work.busy)
     select_film(widget)
     run(widget)
     press(search.go)

@@ -1,9 +1,9 @@
-"""`radseg run` and `radseg measure`."""
+"""`radseg run`, `radseg measure` and `radseg import`."""
 
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,14 @@ from tqdm import tqdm
 from radseg.core.exam import Exam
 from radseg.errors import RadSegError
 from radseg.exams.catalogue import find_exam
-from radseg.imaging.sources import Source, find_sources, only_source
-from radseg.study.batch import run_cases
+from radseg.imaging.sources import only_source
+from radseg.study.batch import Batch
 from radseg.study.case_folder import FINDINGS, CaseFolder
-from radseg.study.one_case import Outcome, measure_case
+from radseg.study.jobs import Outcome
+from radseg.study.one_case import measure_case
 from radseg.study.planning import plan_cases
 from radseg.study.results_folder import ResultsFolder
+from radseg.study.survey import survey_for
 
 
 def run(call: Namespace) -> int:
@@ -26,12 +28,16 @@ def run(call: Namespace) -> int:
         if not path.exists():
             raise RadSegError(f"{path} does not exist.")
     others = {role: only_source(Path(file)) for role, file in call.others}
-    sources = _sources(exam, call.inputs, others.values())
+    survey = survey_for(exam, call.inputs, others.values())
+    for path, reason in survey.skipped.items():
+        print(f"Skipped {path}: {reason}", file=sys.stderr)
+    sources = survey.sources
     if others and len(sources) > 1:
         raise RadSegError("--with adds an image to one case. For several cases, give roles in --cases.")
     cases = plan_cases(exam, sources, _known(exam, call) | others, call.cases, results.names_in_use())
-    results.add_sources(cases)
-    outcomes = run_cases(exam.name, cases, results.path, jobs=call.jobs, with_scene=call.scene)
+    results.add_cases(cases)
+    batch = Batch(exam.name, results.path, call.scene)
+    outcomes = batch.on_cluster(cases, call.scheduler) if call.scheduler else batch.locally(cases, call.jobs)
     return _report(outcomes, len(cases), results)
 
 
@@ -46,23 +52,12 @@ def measure(call: Namespace) -> int:
     return _report(outcomes, len(cases), results)
 
 
-def _sources(exam: Exam, inputs: list[Path], others: Collection[Source]) -> list[Source]:
-    """Earlier results among the inputs are not inputs. Nor are an export's other series, beside one that suits."""
-    survey = find_sources(inputs, leave_out=lambda path: (path.parent / FINDINGS).exists())
-    sources, named = [source for source in survey.sources if source not in others], {path.resolve() for path in inputs}
-    unsuited = [
-        one for one in sources if (one.localiser or not exam.suits(one.modality)) and not named & set(one.paths)
-    ]
-    if len(unsuited) < len(sources):
-        survey.skipped |= {
-            one.paths[0]: f"It is {'a localiser' if one.localiser else one.modality}." for one in unsuited
-        }
-        sources = [source for source in sources if source.paths[0] not in survey.skipped]
-    for path, reason in survey.skipped.items():
-        print(f"Skipped {path}: {reason}", file=sys.stderr)
-    if not sources:
-        raise RadSegError(f"No image was found in {', '.join(map(str, inputs))}.")
-    return sources
+def import_set(call: Namespace) -> int:
+    from radseg.study.csxa import import_csxa
+
+    results = ResultsFolder(call.out.resolve())
+    count, outcomes = import_csxa(call.folder, results, call.cases)
+    return _report(outcomes, count, results)
 
 
 def _known(exam: Exam, call: Namespace) -> dict[str, Any]:
@@ -73,10 +68,12 @@ def _known(exam: Exam, call: Namespace) -> dict[str, Any]:
         if role not in exam.roles:
             raise RadSegError(f"'{role}' is not a role. Use {', '.join(exam.roles)}.")
     hints = exam.split(None, known)[1]
-    if call.model or call.device not in ("auto", "cpu"):
+    if call.model:
+        hints["model"] = known["model"] = call.model.resolve()  # A cluster's workers start elsewhere.
+    if call.model or (call.device not in ("auto", "cpu") and not call.scheduler):
         from radseg.inference.model import load_model
 
-        load_model(exam.model or exam.name, hints)
+        load_model(exam.model or exam.name, hints | {"device": "cpu"} if call.scheduler else hints)
     return known
 
 

@@ -1,19 +1,23 @@
 """`radseg prepare`, `radseg train` and `radseg evaluate`."""
 
+import math
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
+from radseg.core.exam import Exam
 from radseg.errors import RadSegError
 from radseg.exams.catalogue import find_exam
 from radseg.export.tables import write_table
 from radseg.inference.device import choose_device
-from radseg.inference.model import bundled_model, load_model
+from radseg.inference.model import load_model
+from radseg.inference.model_files import bundled_model
 from radseg.training.evaluation import run_trial, summary
 from radseg.training.loop import Training
 from radseg.training.pack import Pack, imagenet_encoder
+from radseg.training.recipe import Recipe
 
 
 def prepare(call: Namespace) -> int:
@@ -24,19 +28,42 @@ def prepare(call: Namespace) -> int:
 
 
 def train(call: Namespace) -> int:
-    pack, recipes = Pack.load(call.data), find_exam(call.exam).part("recipe").RECIPES
+    exam = find_exam(call.exam)
+    recipes = exam.part("recipe").RECIPES
     recipe = recipes.get(call.architecture or next(iter(recipes)))
     if recipe is None:
         raise RadSegError(f"There is no architecture '{call.architecture}'. Use {', '.join(recipes)}.")
-    if pack.exam != call.exam:
-        raise RadSegError(f"{call.data} is a pack for {pack.exam}, not for {call.exam}.")
-    recipe = replace(
-        recipe, **{n: getattr(call, n) for n in ("steps", "batch_size", "learning_rate") if getattr(call, n)}
-    )
     start = bundled_model(recipe.model or call.exam) if call.start == "bundled" else call.start and Path(call.start)
-    Training(recipe, pack, choose_device(call.device), call.seed, start).run(call.out)
+    if start and start.resolve() == call.out.resolve():
+        raise RadSegError("The new model would replace the one that it starts from. Choose another --out.")
+    if call.data.is_dir():
+        _fine_tune(exam, recipe, start, call)
+    else:
+        _train(recipe, Pack.load(call.data), start, call)
     print(f"Wrote {call.out}")
     return 0
+
+
+def _train(recipe: Recipe, pack: Pack, start: Path | None, call: Namespace) -> None:
+    if pack.exam != call.exam:
+        raise RadSegError(f"{call.data} is a pack for {pack.exam}, not for {call.exam}.")
+    given = {name: getattr(call, name) for name in ("steps", "batch_size", "learning_rate") if getattr(call, name)}
+    Training(replace(recipe, **given), pack, choose_device(call.device), call.seed, start).run(call.out)
+
+
+def _fine_tune(exam: Exam, recipe: Recipe, start: Path | None, call: Namespace) -> None:
+    from radseg.study.fine_tuning import ReviewedCases, for_fine_tuning
+    from radseg.study.results_folder import ResultsFolder
+
+    if start is None or call.architecture:
+        raise RadSegError("A results folder fine-tunes a model. Give --from bundled, and no --architecture.")
+    cases = ReviewedCases(exam, ResultsFolder(call.data))
+    before = cases.scores(start)
+    _train(for_fine_tuning(recipe), cases.pack(start), start, call)
+    after = cases.scores(call.out)
+    print(f"Learnt from {len(cases.to_learn)} cases. On the {len(cases.held_out)} that were held out:")
+    for name in before | after:
+        print(f"  {name}: {before.get(name, math.nan):.3g} before, {after.get(name, math.nan):.3g} after")
 
 
 def evaluate(call: Namespace) -> int:

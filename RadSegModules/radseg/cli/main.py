@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from radseg import __version__
 from radseg.errors import RadSegError
 from radseg.exams.catalogue import exam_names
+from radseg.version import __version__
 
 WRONG_CALL = 2
 
@@ -69,10 +69,30 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--method", metavar="NAME", help="how to detect; the default is the network")
     _add_model(run)
     run.add_argument("--jobs", type=_positive, default=1, metavar="N", help="cases at a time")
+    run.add_argument("--scheduler", metavar="ADDRESS", help="run the cases on a Dask cluster")
     run.add_argument("--scene", action="store_true", help="also save each case as a Slicer scene")
 
     measure = command("measure", "analysing", "measure anew after files were edited", exam=False)
     measure.add_argument("folder", type=Path, metavar="DIR", help="a results folder, or one case in it")
+
+    export = command("export", "delivering", "write a results folder as tables, reports or DICOM", exam=False)
+    export.add_argument("folder", type=Path, metavar="DIR", help="a results folder")
+    _add_out(export, "NEW", "a new folder")
+    export.add_argument("--pdf", action="store_true", help="a page for each case, and a summary")
+    export.add_argument("--dicom", action="store_true", help="SEG and SR files, which name the patient")
+
+    compare = command("compare", "delivering", "measure the agreement with a reference", exam=False)
+    compare.add_argument("folder", type=Path, metavar="DIR", help="a results folder")
+    compare.add_argument("reference", type=Path, metavar="REFERENCE", help="another, or a table of manual readings")
+    _add_out(compare, "NEW", "a new folder")
+    compare.add_argument("--show", nargs="+", default=[], metavar="NAME", help="the measurements for the page")
+
+    importer = command("import", "analysing", "turn an open data set into a results folder", exam=False)
+    importer.set_defaults(command="import_set")
+    importer.add_argument("kind", choices=("csxa",))
+    importer.add_argument("folder", type=Path, metavar="DIR", help="the data set, unpacked")
+    _add_out(importer, "DIR", "the results folder")
+    importer.add_argument("--cases", type=Path, metavar="TABLE", help="each film's scale, age and so on")
 
     inspect = command("inspect", "inspecting", "say what the inputs hold", exam=False)
     inspect.add_argument("inputs", nargs="+", type=Path, metavar="INPUT")
@@ -87,7 +107,9 @@ def _parser() -> argparse.ArgumentParser:
     prepare.add_argument("--teacher", type=Path, metavar="FILE", help="a model that labels the data that has no labels")
 
     train = command("train", "learning", "train a model, or go on with an interrupted training")
-    train.add_argument("--data", type=Path, required=True, metavar="PACK", help="from `radseg prepare`")
+    train.add_argument(
+        "--data", type=Path, required=True, metavar="PACK", help="from `radseg prepare`, or a reviewed results folder"
+    )
     _add_out(train, "FILE", "the .safetensors file")
     train.add_argument("--steps", type=_positive, metavar="N", help="default: as for the bundled model")
     train.add_argument("--batch-size", type=_positive, metavar="N", help="default: as for the bundled model")

@@ -9,9 +9,8 @@ from dataclasses import asdict
 
 from tqdm import tqdm
 
-from radseg.core.findings import Findings
 from radseg.core.options import choice, snake_case
-from radseg.errors import RadSegError, explain
+from radseg.errors import RadSegError
 from radseg.exams.spine_shape.exam import EXAM
 from radseg.export.tables import write_table
 from radseg.retrieval.classifier import Classifier, train_classifier
@@ -20,6 +19,7 @@ from radseg.retrieval.descriptors import DEFAULT, PARTS, WHOLE
 from radseg.retrieval.outline_files import read_outlines, write_outlines
 from radseg.retrieval.search import Query, search
 from radseg.study import indexing
+from radseg.study.case_table import naming_the_line
 from radseg.study.typed_table import read_typed_table
 
 _ABNORMAL = choice("abnormal", "", ("1", "0"), yes="1", true="1", abnormal="1", no="0", false="0", normal="0")
@@ -35,16 +35,15 @@ def shapes(call: Namespace) -> int:
 
 def _index(collection: Collection, call: Namespace) -> int:
     refused, hints = 0, EXAM.split(None, {"model": call.model, "device": call.device})[1]
-    for name, source in tqdm(indexing.films_to_index(collection, call.inputs).items(), unit="film", disable=None):
-        try:
-            if case := indexing.case_to_detect(collection, name, source, hints):
-                indexing.add_findings(collection, Findings(EXAM, case, EXAM.detect(case)), source.paths[0])
-        except Exception as error:
+    for job in tqdm(indexing.films_to_index(collection, call.inputs, hints), unit="film", disable=None):
+        if (outcome := job.run()).status == "refused":
             refused += 1
-            tqdm.write(f"{name}: refused. {explain(error)}", sys.stderr)
+            tqdm.write(f"{job.name}: refused. {outcome.notes[0]}", sys.stderr)
+    collection.vectors.grow_trees()
     if call.fields:
         _fields(collection, call)
-    print(f"{call.collection} holds {len(collection.shape_index()[0])} vertebrae of {len(collection.paths())} films.")
+    vertebrae = len(collection.vectors.shape_index()[0])
+    print(f"{call.collection} holds {vertebrae} vertebrae of {len(collection.paths())} films.")
     return 1 if refused else 0
 
 
@@ -79,20 +78,19 @@ def _import(collection: Collection, call: Namespace) -> None:
         by_case.setdefault(case, {})[shape.level] = shape
     entries = [Entry(case, [own[level] for level in sorted(own)]) for case, own in by_case.items()]
     collection.put(*(indexing.merged(collection, entry) for entry in entries))
+    collection.vectors.grow_trees()
 
 
 def _train(collection: Collection, call: Namespace) -> None:
     features, abnormal, subjects = [], [], []
     for line, row in read_typed_table(call.grades, ("case",)).items():
-        try:
+        with naming_the_line(call.grades, line):
             entry = collection.entry(row.get("key", ""))
             level = snake_case(row.get("level", "")).upper()[:2]
             own = next((shape.features for shape in entry.shapes if shape.level == level), {})
             if not any(name.startswith(call.task) for name in own):
                 raise RadSegError(f"the level '{level}' has no {call.task} features in '{entry.name}'.")
             abnormal.append(_ABNORMAL.read(row.get("abnormal", "")) == "1")
-        except RadSegError as error:
-            raise RadSegError(f"{call.grades}, line {line}: {error}") from error
         features.append(own)
         subjects.append(entry.fields.get("subject", entry.name))
     classifier, accuracy = train_classifier(call.task, features, abnormal, subjects)

@@ -48,6 +48,9 @@ class Case:
         stored = getattr(self.image.header, fact)
         return self.hints.get(fact) if stored is None else stored
 
+    def fingerprints(self) -> dict[str, str]:
+        return {role: image.fingerprint() for role, image in self.given.items()}
+
     def with_pixels(self, pixels: Mapping[str, np.ndarray]) -> "Case":
         """Give stored images their pixels back."""
         return replace(self, given={r: replace(i, pixels=pixels.get(r, i.pixels)) for r, i in self.given.items()})

@@ -44,7 +44,7 @@ def _the_images_grid(image: Image, _detected: Sheet) -> tuple[np.ndarray, tuple[
 
 @dataclass(frozen=True, eq=False)
 class Exam:
-    """`package` also holds the modules `detect`, `sample`, `dataset` and `recipe`.
+    """`package` also holds the modules `detect`, `sample`, `dataset`, `recipe` and `lessons`.
 
     They are imported when first needed, because they need torch or are slow to load.
     """

@@ -13,6 +13,7 @@ from radseg.core.case import Case
 from radseg.core.exam import Exam
 from radseg.core.measurement import Assessment, Curves, Measurement, Reading
 from radseg.errors import RadSegError
+from radseg.version import __version__
 
 FORMAT = 1
 DISCLAIMER = "Research software. Not for diagnosis."
@@ -50,6 +51,13 @@ class Findings:
         for image in self.case.given.values():
             notes += image.header.notes
         return list(dict.fromkeys(notes + self._notes_on_what_is_known()))
+
+    @property
+    def corrected(self) -> bool:
+        """Whether the user changed a mark or the scale. Confirming changes neither."""
+        sheets = self.edits.sheets.values()
+        placed = any(mark.placed_by == "user" for sheet in sheets for _, mark in sheet.marks())
+        return placed or any(sheet.removed for sheet in sheets) or bool(self.case.calibrations)
 
     def view(self, role: str | None = None) -> View:
         """The reported frame of a role; by default, of the main image."""
@@ -94,8 +102,15 @@ class Findings:
             "sex": case.patient("sex"),
             "model": self.detected.model,
             "edited": bool(self.edits.sheets),
+            "model_values": self.model_values(),
+            "version": __version__,
             "state": {name: store(self) for name, store in STATE.items()},
         }
+
+    def model_values(self) -> dict[str, float]:
+        """The numbers before any correction."""
+        own = Findings(self.exam, replace(self.case, calibrations={}), self.detected) if self.corrected else self
+        return {name: round(one.value, 4) for name, one in own.measurements.items() if one.value is not None}
 
     def _image_json(self, role: str) -> dict[str, Any]:
         calibration = self.case.images[role].calibration

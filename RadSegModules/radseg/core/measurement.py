@@ -13,6 +13,11 @@ Curves = Mapping[str, Mapping[int, float]]  # Each measurement's value in the fr
 NO_SCALE = "The image has no scale."
 
 
+def unit_text(unit: str) -> str:
+    """As it follows a number."""
+    return {"": "", "deg": "°", "mm2": " mm²", "mm3": " mm³"}.get(unit, f" {unit}")
+
+
 @dataclass(frozen=True)
 class Reference:
     """Values from `low` to `high` are within. With neither, the text is shown without a verdict."""
@@ -69,8 +74,7 @@ class Measurement:
         if self.value is None:
             return "not assessed" if str(self.reason).startswith("Not assessed") else "not measurable"
         digits = 0 if isinstance(self.value, int) else 1 if self.unit else 2
-        unit = {"": "", "deg": "°", "mm2": " mm²", "mm3": " mm³"}.get(self.unit, f" {self.unit}")
-        return f"{self.value:.{digits}f}{unit}"
+        return f"{self.value:.{digits}f}{unit_text(self.unit)}"
 
     def to_json(self) -> dict[str, Any]:
         if self.value is None:

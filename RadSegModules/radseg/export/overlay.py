@@ -29,7 +29,7 @@ def write_overlay(findings: Findings, path: Path) -> None:
         pictures.append(annotated(findings, findings.view(role)))
         if findings.curves(role):
             pictures.append(_curves(findings, role, pictures[-1].width))
-    page = _side_by_side([_stacked(pictures), _numbers(findings)])
+    page = side_by_side([_stacked(pictures), _numbers(findings)])
     with replacing(path) as draft:
         page.save(draft, compress_level=1)
 
@@ -37,11 +37,11 @@ def write_overlay(findings: Findings, path: Path) -> None:
 def annotated(findings: Findings, view: View) -> Pillow.Image:
     cuts = list(findings.exam.cuts(findings.case.images[view.role], findings.annotation[view], view.frame))
     pictures = [_annotated(findings, view, cut, _SIDE if len(cuts) == 1 else _SMALL_SIDE) for cut in cuts]
-    rows = [_side_by_side(pictures[start : start + 3]) for start in range(0, len(pictures), 3)]
+    rows = [side_by_side(pictures[start : start + 3]) for start in range(0, len(pictures), 3)]
     return _stacked(rows or [Pillow.new("RGB", (1, 1))])
 
 
-def _side_by_side(pictures: Sequence[Pillow.Image]) -> Pillow.Image:
+def side_by_side(pictures: Sequence[Pillow.Image]) -> Pillow.Image:
     height = max(picture.height for picture in pictures)
     return Pillow.fromarray(np.hstack([np.array(picture.crop((0, 0, picture.width, height))) for picture in pictures]))
 
@@ -69,7 +69,8 @@ def _annotated(findings: Findings, view: View, cut: Cut, side: int) -> Pillow.Im
     for measurement in findings.reading(view).measurements.values():
         for places in (transform(to_page, drawing.points) for drawing in measurement.drawings):
             if np.abs(places[:, 2]).max() <= near:
-                pen.line(places[:, :2].ravel().tolist(), _VERDICT_COLOURS.get(measurement.range or "", _LINE_COLOUR))
+                colour_name = _VERDICT_COLOURS.get(measurement.range or "", _LINE_COLOUR)
+                pen.line(places[:, :2].ravel().tolist(), colour_name, 1 + (side == _SIDE))
     for point in findings.landmarks(view).values():
         *place, depth = transform(to_page, point.lps).tolist()
         if abs(depth) <= near:
@@ -131,4 +132,4 @@ def _numbers(findings: Findings) -> Pillow.Image:
         pages.append(Pillow.new("RGB", (_COLUMN, 20 * min(len(wrapped), _ROWS) + 20)))
         for row, (text, colour) in enumerate(wrapped[start : start + _ROWS]):
             ImageDraw.Draw(pages[-1]).text((14, 10 + 20 * row), _plain(text), colour, font)
-    return _side_by_side(pages)
+    return side_by_side(pages)

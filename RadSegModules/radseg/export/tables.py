@@ -9,16 +9,42 @@ from radseg.files import replacing
 
 _OF_A_MEASUREMENT = ("value", "unit", "range", "provisional", "edited", "reason", "reference")
 _OF_A_CASE = ("status", "exam", "subject", "side", "model")
-MEASUREMENT_COLUMNS = ("case", "measurement", *_OF_A_MEASUREMENT, *_OF_A_CASE)
+_OF_A_REVIEW = {"review": "decision", "reviewed_by": "by", "reviewed_at": "at"}
+MEASUREMENT_COLUMNS = ("case", "measurement", *_OF_A_MEASUREMENT, *_OF_A_CASE, "model_value", *_OF_A_REVIEW, "version")
+CASE_COLUMNS = ("case", *_OF_A_CASE, *_OF_A_REVIEW, "version", "provisional", "notes")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def decision_of(findings: Mapping[str, Any]) -> str | None:
+    return (findings.get("review") or {}).get("decision")
 
 
 def measurement_rows(findings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """The rows of one findings.json. A refused case has one, so that it is accounted for."""
-    about = {key: findings.get(key) for key in ("case", *_OF_A_CASE)}
     measurements = findings["measurements"] or {"": {"reason": " ".join(findings["notes"])}}
     for name, found in measurements.items():
-        yield {**about, "measurement": name, **{key: found.get(key) for key in _OF_A_MEASUREMENT}}
+        if decision_of(findings) == "rejected":
+            found = {"unit": found.get("unit"), "reason": "The case was rejected in review."}
+        own = {key: found.get(key) for key in _OF_A_MEASUREMENT}
+        yield {
+            **_about(findings),
+            "measurement": name,
+            **own,
+            "model_value": findings.get("model_values", {}).get(name),
+        }
+
+
+def case_row(findings: Mapping[str, Any]) -> dict[str, Any]:
+    """One row, with a column for each measurement, named with its unit."""
+    rows = [row for row in measurement_rows(findings) if row["value"] is not None]
+    values = {row["measurement"] + f" ({row['unit']})" * bool(row["unit"]): row["value"] for row in rows}
+    provisional = " ".join(row["measurement"] for row in rows if row["provisional"])
+    return {**_about(findings), "provisional": provisional, "notes": " ".join(findings["notes"]), **values}
+
+
+def _about(findings: Mapping[str, Any]) -> dict[str, Any]:
+    review = {column: (findings.get("review") or {}).get(key) for column, key in _OF_A_REVIEW.items()}
+    return {key: findings.get(key) for key in ("case", *_OF_A_CASE, "version")} | review
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:

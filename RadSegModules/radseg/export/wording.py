@@ -1,6 +1,9 @@
 """How results are put into words, alike in the panel, the scene and pictures."""
 
-from radseg.core.measurement import Measurement
+from collections.abc import Mapping
+from typing import Any
+
+from radseg.core.measurement import Measurement, unit_text
 from radseg.imaging.image import Calibration
 
 CURVE_COLOURS = ((30, 160, 230), (230, 110, 160), (70, 180, 90))
@@ -33,3 +36,14 @@ def scale_text(calibration: Calibration | None) -> str:
         return "None: lengths and areas need one."
     sizes = " x ".join(dict.fromkeys(f"{size:.4g}" for size in calibration.mm_per_pixel))
     return f"{sizes} mm per pixel ({calibration.source}{_PLANES.get(calibration.plane, '')})"
+
+
+def titled(name: str, unit: str) -> str:
+    return label(name) + f" ({unit_text(unit).strip()})" * bool(unit)
+
+
+def review_text(findings: Mapping[str, Any]) -> str:
+    review = findings.get("review")
+    if not review:
+        return "Not reviewed."
+    return f"{label(review['decision'])} by {review['by']} on {review['at'][:16].replace('T', ' ')} UTC."

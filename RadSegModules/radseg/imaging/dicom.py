@@ -9,15 +9,18 @@ from pydicom import Dataset
 from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
 
 from radseg.errors import RadSegError
-from radseg.imaging.dicom_tags import calibration_of, frame_group, has_position, header_of, open_dicom
+from radseg.imaging.dicom_tags import calibration_of, frame_group, has_position, header_of, open_dicom, placement_of
 from radseg.imaging.image import Image, to_grey
 from radseg.imaging.limits import check_size
 from radseg.imaging.stacking import Slice, stack_slices
 
 
+def open_series(paths: Sequence[Path], *, pixels: bool = True) -> list[Dataset]:
+    return sorted((open_dicom(path, pixels=pixels) for path in paths), key=lambda d: int(d.get("InstanceNumber") or 0))
+
+
 def read_dicom(paths: Sequence[Path]) -> Image:
-    datasets = [open_dicom(path) for path in paths]
-    datasets.sort(key=lambda dataset: int(dataset.get("InstanceNumber") or 0))
+    datasets = open_series(paths)
     first = datasets[0]
     _check(datasets)
     calibration, header = calibration_of(first), header_of(first)
@@ -73,8 +76,5 @@ def _compact(values: np.ndarray) -> np.ndarray:
 
 
 def _slice(dataset: Dataset, frame: int, pixels: np.ndarray) -> Slice:
-    position = frame_group(dataset, frame, "PlanePositionSequence").ImagePositionPatient
-    cosines = frame_group(dataset, frame, "PlaneOrientationSequence").ImageOrientationPatient
     thickness = frame_group(dataset, frame, "PixelMeasuresSequence").get("SliceThickness")
-    axes = np.array(cosines, float).reshape(2, 3)
-    return Slice(pixels, np.array(position, float), axes, float(thickness or 0) or 1.0)
+    return Slice(pixels, *placement_of(dataset, frame), float(thickness or 0) or 1.0)

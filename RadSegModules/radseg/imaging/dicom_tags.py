@@ -51,9 +51,15 @@ def has_position(dataset: Dataset) -> bool:
     )
 
 
+def placement_of(dataset: Dataset, frame: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first pixel's LPS, and the unit vectors along a row and down a column."""
+    position = frame_group(dataset, frame, "PlanePositionSequence").ImagePositionPatient
+    cosines = frame_group(dataset, frame, "PlaneOrientationSequence").ImageOrientationPatient
+    return np.array(position, float), np.array(cosines, float).reshape(2, 3)
+
+
 def is_sagittal(dataset: Dataset) -> bool:
-    cosines = frame_group(dataset, 0, "PlaneOrientationSequence").get("ImageOrientationPatient")
-    return has_position(dataset) and abs(np.cross(*np.array(cosines, float).reshape(2, 3))[0]) > 0.8
+    return has_position(dataset) and abs(np.cross(*placement_of(dataset, 0)[1])[0]) > 0.8
 
 
 def calibration_of(dataset: Dataset) -> Calibration | None:

@@ -43,6 +43,7 @@ def _dataset(plane: Image, entropy: str, number: int) -> Dataset:
     dataset.set_pixel_data(plane.planes[0], "MONOCHROME2", 8 * plane.pixels.itemsize, generate_instance_uid=False)
     across, down = np.round(plane.pixel_size, 8).tolist()
     if header.oriented:
+        dataset.FrameOfReferenceUID = uid.generate_uid(entropy_srcs=["FrameOfReferenceUID", entropy])
         cosines = plane.index_to_lps[:3, :3] / spacing_of(plane.index_to_lps)
         dataset.PixelSpacing, dataset.ImagePositionPatient = [down, across], plane.index_to_lps[:3, 3].round(6).tolist()
         dataset.ImageOrientationPatient = cosines[:, :2].T.round(8).ravel().tolist()

@@ -93,6 +93,10 @@ class Image:
         """[..., 2] positions right and down in the slice, in units of `pixel_size`."""
         return np.asarray(self.to_index(lps)[..., :2] * self.pixel_size)
 
+    def to_mm(self, lps: ArrayLike) -> np.ndarray:
+        """Positions whose distances are in units of `pixel_size`, whatever the LPS space's are."""
+        return self.to_index(lps) * (*self.pixel_size, spacing_of(self.index_to_lps)[2])
+
     def from_plane(self, positions: ArrayLike, k: float = 0) -> np.ndarray:
         index = np.asarray(positions) / self.pixel_size
         return self.to_lps(np.concatenate((index, np.full_like(index[..., :1], k)), -1))

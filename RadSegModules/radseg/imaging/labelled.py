@@ -47,6 +47,9 @@ class Labelled:
         labels = self.labels.moved(lambda at: at * (-1, 1) + (last, 0))
         return Labelled(self.picture[:, ::-1], self.mm_per_pixel, labels)
 
+    def transposed(self) -> "Labelled":
+        return Labelled(self.picture.T, self.mm_per_pixel, self.labels.moved(lambda at: at[..., ::-1]))
+
     def resized(self, zoom: tuple[float, float]) -> "Labelled":
         before = np.array(self.picture.shape[::-1])
         after = (before * zoom).round().astype(int)

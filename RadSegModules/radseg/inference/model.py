@@ -1,10 +1,8 @@
 """A loaded network, and running a detection with it on the best device that works."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +12,8 @@ from torch import Tensor, nn
 
 from radseg.core.annotation import Annotation
 from radseg.core.case import Case
-from radseg.errors import RadSegError
 from radseg.inference.device import channels_last, choose_device, is_out_of_memory, place
+from radseg.inference.model_files import model_file, model_fingerprint
 from radseg.inference.weights import load_network
 from radseg.networks.blocks import fold_batch_norms
 
@@ -34,16 +32,10 @@ class Model:
         return torch.from_numpy(np.array(values, np.float32)).to(self.device)
 
 
-def bundled_model(exam: str) -> Path:
-    return Path(str(files("radseg.resources") / f"{exam}.safetensors"))
-
-
 def load_model(exam: str, hints: Mapping[str, Any]) -> Model:
     """The hinted `model`, else the bundled one, on the hinted `device`."""
-    path = Path(hints.get("model") or bundled_model(exam))
-    if not path.is_file():
-        raise RadSegError(f"The model file {path} does not exist.")
-    return _load(path, path.stat().st_mtime_ns, exam, choose_device(hints.get("device", "auto")))
+    path = model_file(exam, hints)
+    return _load(path, model_fingerprint(path), exam, choose_device(hints.get("device", "auto")))
 
 
 def detect_with_model(exam: str, case: Case, detect: Callable[[Case, Model], Annotation]) -> Annotation:
@@ -62,7 +54,7 @@ def detect_with_model(exam: str, case: Case, detect: Callable[[Case, Model], Ann
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, _changed_at: int, exam: str, device: torch.device) -> Model:
+def _load(path: Path, fingerprint: str, exam: str, device: torch.device) -> Model:
     network = load_network(path, exam)
     fold_batch_norms(network)
-    return Model(place(network, device), device, hashlib.sha256(path.read_bytes()).hexdigest()[:12])
+    return Model(place(network, device), device, fingerprint)

@@ -6,7 +6,6 @@ Requests and replies are lines of JSON on its standard streams. Pixels go throug
 import json
 import os
 import queue
-import signal
 import subprocess
 import sys
 import tempfile
@@ -23,6 +22,7 @@ from radseg.core.annotation import Annotation
 from radseg.core.annotation_json import annotation_from_json, annotation_to_json
 from radseg.core.case import Case
 from radseg.errors import RadSegError, explain
+from radseg.inference import processes
 
 
 class Worker:
@@ -65,14 +65,8 @@ class Worker:
         return None
 
     def stop(self) -> None:
-        process, self._process = self._process, None
-        if process is not None and process.poll() is None:
-            # PythonSlicer is a launcher, so its children must go too.
-            if sys.platform == "win32":
-                subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+        processes.kill(self._process)
+        self._process = None
         self._replies = queue.SimpleQueue()
         self._finish()
 
@@ -81,25 +75,13 @@ class Worker:
         self._pixels.unlink(missing_ok=True)
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        try:
-            with self._log.open("wb") as log:
-                process = subprocess.Popen(
-                    self._command,
-                    bufsize=0,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=log,
-                    start_new_session=True,
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-                )
-        except OSError as error:
-            raise RadSegError(f"{self._command[0]} cannot be started: {error.strerror}.") from error
+        process = processes.start(self._command, self._log, piped=True)
         self._replies = queue.SimpleQueue()
         threading.Thread(target=_collect, args=(process, self._replies), daemon=True).start()
         return process
 
     def _cause_of_death(self, status: int) -> str:
-        last_words = self._log.read_text("utf-8", "replace").strip().splitlines()[-1:]
+        last_words = processes.last_lines(self._log, 1)
         if status in (-9, 137):
             return "The model's process was killed, most likely for lack of memory. Close other programs and run again."
         cause = "".join(f": {line}" for line in last_words)

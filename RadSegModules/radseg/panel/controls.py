@@ -4,6 +4,7 @@ import html
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import ctk
@@ -45,6 +46,15 @@ def text_field(placeholder: str, tip: str) -> Any:
     control = with_tip(qt.QLineEdit(), tip)
     control.placeholderText = placeholder
     return control
+
+
+def with_chooser(field: Any, title: str, ask: Callable[..., str]) -> Any:
+    """A path's field, beside a button that opens a file dialog."""
+    return row(field, button("…", "Choose it.", lambda: setattr(field, "text", ask(None, title) or field.text)))
+
+
+def typed_path(field: Any) -> Path:
+    return Path(field.text.strip()).expanduser().resolve()
 
 
 def choices(entries: list[tuple[str, Any]], tip: str) -> Any:

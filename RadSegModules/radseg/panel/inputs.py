@@ -15,7 +15,8 @@ from radseg.scene.scene_case import SceneCase
 from radseg.scene.volumes import add_image
 
 _TYPED_FOR_AN_IMAGE = ("slice", "relaxed_frame")
-_FOLDED = ("sex", "method", "device", "model")
+_OF_THE_MODEL = ("method", "device", "model")
+_FOLDED = ("sex", *_OF_THE_MODEL)
 
 
 class Inputs:
@@ -76,6 +77,10 @@ class Inputs:
         typed = {name: self._typed(name) for name in self.fields}
         return {**kept, **typed, **others, "role": role}
 
+    def model_hints(self) -> dict[str, Any]:
+        """What holds for any patient."""
+        return {name: self._typed(name) for name in _OF_THE_MODEL if name in self.fields}
+
     def show_case(self) -> None:
         """Another image has other facts: one patient's age must not carry over to the next."""
         case = self.case
@@ -132,4 +137,4 @@ class Inputs:
         path = qt.QFileDialog.getOpenFileName(None, "Open an image")
         if path:
             source = only_source(Path(path))
-            self.select(add_image(source.read(), source.name, source.paths[0]))
+            self.select(add_image(source.read(), source.name, source.paths))

@@ -16,8 +16,10 @@ from radseg.panel.inputs import Inputs
 from radseg.panel.prompt import Prompt
 from radseg.panel.requirements import ensure_requirements
 from radseg.panel.results import Results
+from radseg.panel.reviewing import Reviewing
 from radseg.panel.running import Running
 from radseg.panel.scale import Scale
+from radseg.panel.study import Study
 from radseg.scene.host import scene
 from radseg.scene.open_cases import open_cases
 from radseg.scene.slice_views import show_volume
@@ -51,11 +53,13 @@ class ExamWidget(ScriptedLoadableModuleWidget):
         self.results = Results(self.layout, self.inputs)
         self.editing = Editing(self.layout, self.inputs, self.prompt, has_points=bool(self.logic.exam.to_place))
         self.exporting = Exporting(self.layout, self.inputs)
+        self.study = Study(self.layout, self.logic.exam, self.inputs)
+        self.reviewing = Reviewing(self.study, self.logic, self.inputs, self._show_selection)
         self.add_own_controls()
         self.layout.addStretch(1)
         open_cases().listeners.append(self.refresh)
         self._observations = [
-            scene().AddObserver(scene().StartCloseEvent, lambda *_: self._leave_the_views()),
+            scene().AddObserver(scene().StartCloseEvent, lambda *_: self._leave_the_views(), 1.0),
             scene().AddObserver(scene().EndImportEvent, lambda *_: self._show_selection(), -1.0),
         ]
         self._show_selection()
@@ -76,6 +80,7 @@ class ExamWidget(ScriptedLoadableModuleWidget):
 
     def cleanup(self) -> None:
         self.running.stop()
+        self.study.work.stop()
         self._leave_the_views()
         open_cases().listeners.remove(self.refresh)
         for tag in self._observations:
@@ -109,6 +114,8 @@ class ExamWidget(ScriptedLoadableModuleWidget):
     def _leave_the_views(self) -> None:
         self.prompt.close()
         self.editing.leave()
+        with controls.showing_errors():
+            self.reviewing.save()
 
 
 class ExamSelfTest(ScriptedLoadableModuleTest):

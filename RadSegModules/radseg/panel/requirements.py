@@ -2,6 +2,7 @@
 
 import importlib
 import tempfile
+from collections.abc import Sequence
 from importlib import metadata, util
 from pathlib import Path
 
@@ -9,14 +10,9 @@ import slicer.util
 
 from radseg.errors import RadSegError
 
-_MODULES = {
-    "torch": "torch",
-    "safetensors": "safetensors",
-    "tqdm": "tqdm",
-    "scikit-image": "skimage",
-    "openpyxl": "openpyxl",
-    "av": "av",
-}
+MODELS = ("torch", "safetensors", "tqdm", "scikit-image", "openpyxl", "av")
+EXPORT = ("tqdm", "openpyxl", "matplotlib", "reportlab", "highdicom")
+_IMPORTED_AS = {"scikit-image": "skimage"}
 _OFFLINE = (
     "Without internet, download the wheels on another computer and install them with "
     "`PythonSlicer -m pip install --no-index --find-links FOLDER {}`. "
@@ -24,9 +20,9 @@ _OFFLINE = (
 )
 
 
-def ensure_requirements() -> bool:
+def ensure_requirements(packages: Sequence[str] = MODELS) -> bool:
     """False if the user declines."""
-    missing = _missing()
+    missing = _missing(packages)
     if not missing:
         return True
     if "torch" in missing and util.find_spec("PyTorchUtils") is None:
@@ -42,14 +38,14 @@ def ensure_requirements() -> bool:
         _install(missing)
     except Exception as error:
         raise RadSegError(failed) from error
-    if _missing():
+    if _missing(packages):
         raise RadSegError(failed)
     return True
 
 
-def _missing() -> list[str]:
+def _missing(packages: Sequence[str]) -> list[str]:
     importlib.invalidate_caches()
-    return [package for package, module in _MODULES.items() if util.find_spec(module) is None]
+    return [name for name in packages if util.find_spec(_IMPORTED_AS.get(name, name)) is None]
 
 
 def _install(missing: list[str]) -> None:

@@ -1,6 +1,5 @@
 """The search section: the query, and the ranked thumbnails."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +29,7 @@ _SHOWN = 24
 class ShapeSearch:
     def __init__(self, layout: Any, logic: ExamLogic, inputs: Inputs) -> None:
         self._logic, self._inputs = logic, inputs
-        self.collection = ShapeCollection(layout, logic, inputs)
+        self.collection = ShapeCollection(layout, inputs)
         self.sketch: Sketch | None = None
         self.matches: list[Match] = []
         _, form = controls.section(layout, "Search")
@@ -74,24 +73,23 @@ class ShapeSearch:
         return Query(body.outline, level, known.get("case"), known.get("subject") or findings.case.image.header.subject)
 
     def _search(self) -> None:
-        with closing(self.collection.open()) as collection:
-            name = collection.case_with(self._inputs.open_case().with_pixels().case.image.fingerprint())
-            known = {**collection.entry(name).fields, "case": name} if name else {}
-            descriptor = self.descriptor.itemData(self.descriptor.currentIndex)
-            self.matches = search(collection, self._query(known), descriptor, where=[self.where.text], top=_SHOWN)
-            self.list.clear()
-            for match in self.matches:
-                picture = qt.QPixmap()
-                shape = next(one for one in collection.entry(match.case).shapes if one.level == match.level)
-                picture.loadFromData(qt.QByteArray(shape.thumbnail))
-                self.list.addItem(
-                    qt.QListWidgetItem(qt.QIcon(picture), f"{match.case[:16]}\n{match.level}  {match.distance:.3f}")
-                )
-        self.collection.status.text = "" if self.matches else "Nothing matches."
+        collection = self.collection.open()
+        name = collection.case_with(self._inputs.open_case().with_pixels().case.image.fingerprint())
+        known = {**collection.entry(name).fields, "case": name} if name else {}
+        descriptor = self.descriptor.itemData(self.descriptor.currentIndex)
+        self.matches = search(collection, self._query(known), descriptor, where=[self.where.text], top=_SHOWN)
+        self.list.clear()
+        for match in self.matches:
+            picture = qt.QPixmap()
+            shape = next(one for one in collection.entry(match.case).shapes if one.level == match.level)
+            picture.loadFromData(qt.QByteArray(shape.thumbnail))
+            self.list.addItem(
+                qt.QListWidgetItem(qt.QIcon(picture), f"{match.case[:16]}\n{match.level}  {match.distance:.3f}")
+            )
+        self.collection.work.status.text = "" if self.matches else "Nothing matches."
 
     def _open(self) -> None:
-        with closing(self.collection.open()) as collection:
-            entry = collection.entry(self.matches[self.list.currentRow].case)
+        entry = self.collection.open().entry(self.matches[self.list.currentRow].case)
         if not (entry.path and entry.state):
             raise RadSegError(f"The collection has the outlines of '{entry.name}', but not where its film is.")
         image = read_image([Path(entry.path)])

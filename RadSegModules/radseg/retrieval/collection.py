@@ -12,9 +12,8 @@ import numpy as np
 
 from radseg.core.findings import FORMAT, check_format
 from radseg.errors import RadSegError
-from radseg.retrieval.descriptors import DESCRIPTORS
 from radseg.retrieval.filters import Filter, comparable
-from radseg.retrieval.shapes import normalised
+from radseg.retrieval.vectors import PER_CASE, Vectors
 
 _APPLICATION = 0x52534547
 _SCHEMA = f"""
@@ -28,7 +27,6 @@ CREATE TABLE shapes (
     id INTEGER PRIMARY KEY, case_id INTEGER REFERENCES cases ON DELETE CASCADE, level TEXT, placed_by TEXT,
     placed_at TEXT, outline BLOB, features TEXT, thumbnail BLOB, UNIQUE (case_id, level));
 CREATE TABLE states (case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE, state TEXT);
--- A case's shapes share a row, since reading a million rows is slow.
 CREATE TABLE vectors (
     name TEXT, case_id INTEGER REFERENCES cases ON DELETE CASCADE, vectors BLOB, UNIQUE (name, case_id));
 CREATE INDEX vectors_by_case ON vectors (case_id);
@@ -37,8 +35,6 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 LEVELS = ("C3", "C4", "C5", "C6", "C7", "L1", "L2", "L3", "L4", "L5")
-_PER_CASE = 16  # A shape's id is this times its case's, plus its level's number.
-_IDS = "ids"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +72,7 @@ class Collection:
             raise RadSegError(f"{path} is not a RadSeg collection.") from error
         check_format(self._one("PRAGMA user_version"), str(path))
         self._db.execute("PRAGMA foreign_keys = ON")
-        self._loaded: dict[str, np.ndarray] = {}
-        self._loaded_at = (0, 0)
+        self.vectors = Vectors(self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -85,7 +80,7 @@ class Collection:
     def put(self, *entries: Entry) -> None:
         """Add cases, or replace their shapes. Fields that an entry does not name are kept."""
         outlines = [shape.outline for entry in entries for shape in entry.shapes]
-        vectors, start = _vectors(np.array(outlines)) if outlines else {}, 0
+        vectors, start = self.vectors.describe(np.array(outlines)) if outlines else {}, 0
         now = datetime.now(UTC).isoformat(timespec="seconds")
         with self._db:
             for entry in entries:
@@ -96,7 +91,7 @@ class Collection:
                 )
                 for table in ("shapes", "vectors", "states"):
                     self._db.execute(f"DELETE FROM {table} WHERE case_id = ?", (case,))
-                ids = np.array([case * _PER_CASE + LEVELS.index(shape.level) for shape in entry.shapes], "<i8")
+                ids = np.array([case * PER_CASE + LEVELS.index(shape.level) for shape in entry.shapes])
                 self._db.executemany(
                     "INSERT INTO shapes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                     (
@@ -113,11 +108,8 @@ class Collection:
                         for number, s in zip(ids.tolist(), entry.shapes, strict=True)
                     ),
                 )
-                own = {name: rows[start : start + len(ids)] for name, rows in vectors.items()} | {_IDS: ids}
+                self.vectors.store(case, ids, {name: rows[start : start + len(ids)] for name, rows in vectors.items()})
                 start += len(ids)
-                self._db.executemany(
-                    "INSERT INTO vectors VALUES (?, ?, ?)", ((n, case, rows.tobytes()) for n, rows in own.items())
-                )
                 if entry.state:
                     self._db.execute("INSERT INTO states VALUES (?, ?)", (case, json.dumps(entry.state)))
                 self._set_fields(case, entry.fields)
@@ -175,46 +167,24 @@ class Collection:
         return set(names)
 
     def cases_where(self, condition: Filter) -> np.ndarray:
-        """Cases that lack the field never match. The operator comes from the parser's own list."""
+        """Whether each case matches, by id. One that lacks the field never does."""
         kind = "text" if isinstance(condition.value, str) else "real"
+        # The operator comes from the parser's own list.
         query = f"SELECT group_concat(case_id) FROM fields WHERE name = ? AND value {condition.operator} ?"
         query += "" if condition.operator == "!=" else f" AND typeof(value) = '{kind}'"
-        return np.array((self._one(query, condition.field, condition.value) or "-1").split(","), int)
 
-    def shape_index(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each shape's case id and level number, in the order of `vectors`."""
-        return np.divmod(self._column(_IDS, "<i8"), _PER_CASE)
+        def load() -> np.ndarray:
+            matches, ids = ~self.every_case(), self._one(query, condition.field, condition.value)
+            matches[np.array(ids.split(",") if ids else [], int)] = True
+            return matches
 
-    def vectors(self, name: str) -> np.ndarray:
-        return self._column(name, "<f4").reshape(len(self._column(_IDS, "<i8")), -1)
+        return self.vectors.remembered(condition, load)
 
-    def some_vectors(self, name: str, rows: np.ndarray) -> np.ndarray:
-        """Those rows of `vectors`, without loading the rest. The rows must be in order."""
-        ids = self._column(_IDS, "<i8")
-        cases = np.unique(ids[rows] // _PER_CASE)
-        found = self._db.execute(
-            "SELECT vectors FROM vectors WHERE name = ? "
-            "AND case_id IN (SELECT value FROM json_each(?)) ORDER BY case_id",
-            (name, json.dumps(cases.tolist())),
-        )
-        starts, ends = (np.searchsorted(ids, (cases + step) * _PER_CASE) for step in (0, 1))
-        loaded = np.frombuffer(b"".join(blob for (blob,) in found), "<f4").reshape((ends - starts).sum(), -1)
-        case = np.searchsorted(cases, ids[rows] // _PER_CASE)
-        return loaded[rows - ends[case] + (ends - starts).cumsum()[case]]
+    def every_case(self) -> np.ndarray:
+        return np.ones((self._one("SELECT max(id) FROM cases") or 0) + 1, bool)
 
     def case_name(self, case_id: int) -> str:
         return str(self._one("SELECT name FROM cases WHERE id = ?", case_id))
-
-    def _column(self, name: str, dtype: str) -> np.ndarray:
-        """The ids and the latest descriptor stay in memory until the file changes."""
-        version = (self._one("PRAGMA data_version"), self._db.total_changes)
-        if version != self._loaded_at:
-            self._loaded, self._loaded_at = {}, version
-        if name not in self._loaded:
-            self._loaded = {kept: rows for kept, rows in self._loaded.items() if _IDS in (kept, name)}
-            rows = self._db.execute("SELECT vectors FROM vectors WHERE name = ? ORDER BY case_id", (name,))
-            self._loaded[name] = np.frombuffer(b"".join([blob for (blob,) in rows]), dtype)
-        return self._loaded[name]
 
     def _set_fields(self, case: int, fields: Mapping[str, str]) -> None:
         rows = ((case, name, text, comparable(name, text)) for name, text in fields.items())
@@ -223,12 +193,3 @@ class Collection:
     def _one(self, query: str, *values: Any) -> Any:
         rows = self._db.execute(query, values).fetchall()
         return rows[0][0] if rows else None
-
-
-def _vectors(outlines: np.ndarray) -> dict[str, np.ndarray]:
-    vectors, outlines = {}, normalised(outlines)
-    for name, descriptor in DESCRIPTORS.items():
-        vectors[name] = descriptor.of(outlines).astype("<f4")
-        if descriptor.key:
-            vectors[f"{name}.key"] = descriptor.key(vectors[name]).astype("<f4")
-    return vectors

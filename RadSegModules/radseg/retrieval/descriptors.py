@@ -27,6 +27,7 @@ class Descriptor:
     distance: Distance = euclidean
     key: Callable[[np.ndarray], np.ndarray] | None = None
     key_distance: Distance = euclidean
+    per_result: tuple[int, int] = (600, 8)  # How many keys are looked at, and how many shapes compared.
 
 
 def _flat(points: np.ndarray) -> np.ndarray:
@@ -60,7 +61,7 @@ WHOLE = {
     "polygon": Descriptor(
         polygons.turning_function, polygons.turning_distance, polygons.coarse_turning, polygons.coarse_turning_distance
     ),
-    "tokens": Descriptor(tokens.tokens, tokens.token_distance, tokens.token_profile),
+    "tokens": Descriptor(tokens.tokens, tokens.token_distance, tokens.token_profile, per_result=(1200, 64)),
 }
 PARTS = {corner: Descriptor(partial(_corner, number)) for number, corner in enumerate(CORNERS)}
 DESCRIPTORS = WHOLE | PARTS

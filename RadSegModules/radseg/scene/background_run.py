@@ -1,13 +1,11 @@
 """A run that does not block its caller. The scene changes only when the result is there."""
 
-import shutil
-import sys
 from dataclasses import replace
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from radseg.errors import RadSegError
+from radseg.inference.processes import python_running
 from radseg.inference.worker import Worker
 from radseg.scene.logic import ExamLogic
 from radseg.scene.scene_case import SceneCase
@@ -16,8 +14,7 @@ from radseg.scene.scene_case import SceneCase
 @cache
 def shared_worker() -> Worker:
     """One process serves all modules, so that torch is loaded once."""
-    python = shutil.which("PythonSlicer") or sys.executable
-    return Worker([python, str(files("radseg.exams") / "worker_main.py")])
+    return Worker(python_running("exams/worker_main.py"))
 
 
 class BackgroundRun:

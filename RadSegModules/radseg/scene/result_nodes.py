@@ -129,7 +129,7 @@ class ResultNodes:
         grid, shape = findings.exam.segment_grid(image, findings.detected[view])
         segments.set_grid(node, grid, shape)
         masks = findings.annotation[view].masks
-        segments.show_masks(node, masks, findings.exam.structures, grid)
+        segments.show_masks(node, masks, findings.exam.structures, grid, flat=findings.exam.flat)
         node.GetDisplayNode().SetOpacity2DFill(0.2)
         node.GetSegmentation().InvokeEvent(slicer.vtkSegmentation.SourceRepresentationModified)
 

@@ -26,7 +26,9 @@ def set_grid(node: Any, index_to_lps: np.ndarray, shape: tuple[int, ...]) -> Non
     )
 
 
-def show_masks(node: Any, masks: Mapping[str, Mask], structures: Mapping[str, Structure], grid: np.ndarray) -> None:
+def show_masks(
+    node: Any, masks: Mapping[str, Mask], structures: Mapping[str, Structure], grid: np.ndarray, *, flat: bool
+) -> None:
     """Every structure gets a segment, so that a missed one can be painted. Masks lie on `grid`."""
     segmentation = node.GetSegmentation()
     for name, structure in structures.items():
@@ -37,7 +39,7 @@ def show_masks(node: Any, masks: Mapping[str, Mask], structures: Mapping[str, St
             segment.SetColor(structure.colour)
             segment.SetTerminology(_terminology(structure))
         segment.SetLabelValue(1)
-        segment.AddRepresentation(_LABELMAP, _labelmap(masks.get(name), grid))
+        segment.AddRepresentation(_LABELMAP, _labelmap(masks.get(name), grid, flat))
         if not segmentation.GetSegmentIdBySegment(segment):
             segmentation.AddSegment(segment, name)
 
@@ -63,10 +65,11 @@ def _segment_named(node: Any, name: str) -> Any:
     return segmentation.GetSegment(name) or segmentation.GetSegment(segmentation.GetSegmentIdBySegmentName(name))
 
 
-def _labelmap(mask: Mask | None, grid: np.ndarray) -> Any:
+def _labelmap(mask: Mask | None, grid: np.ndarray, flat: bool) -> Any:
     labelmap = slicer.vtkOrientedImageData()
-    # Without a single voxel, Slicer would write the file on no grid at all.
-    start, voxels = mask.part_of(grid) if mask and mask.voxels.any() else Mask.empty().part_of(np.eye(4))
+    # Without voxels Slicer would write the file on no grid at all, and with only one it fails to build a surface.
+    blank = np.zeros(3, int), np.zeros((1 if flat else 2, 2, 2), bool)
+    start, voxels = mask.part_of(grid) if mask and mask.voxels.any() else blank
     fill(labelmap.ShallowCopy, voxels.astype(np.uint8))
     labelmap.SetExtent(np.column_stack((start, start + voxels.shape[::-1] - 1)).ravel().tolist())
     labelmap.SetImageToWorldMatrix(to_ras_matrix(grid))

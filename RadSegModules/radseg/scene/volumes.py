@@ -19,10 +19,10 @@ from radseg.scene.host import nodes_of_class, remove_node, scene
 from radseg.scene.space import to_lps_matrix, to_ras_matrix
 
 _AS_READ = "RadSeg.Image"
-_OPENED_FROM: WeakKeyDictionary[Any, Path] = WeakKeyDictionary()  # Not saved: a path can name a person.
+_OPENED_FROM: WeakKeyDictionary[Any, list[Path]] = WeakKeyDictionary()  # Not saved: a path can name a person.
 
 
-def add_image(image: Image, name: str, file: Path | None = None) -> Any:
+def add_image(image: Image, name: str, files: list[Path] | None = None) -> Any:
     """A new volume node. For a cine it shows the frames of a new sequence."""
     volume = scene().AddNewNodeByClass("vtkMRMLScalarVolumeNode", name)
     volume.SetIJKToRASMatrix(to_ras_matrix(image.index_to_lps))
@@ -37,8 +37,8 @@ def add_image(image: Image, name: str, file: Path | None = None) -> Any:
         browser = scene().AddNewNodeByClass("vtkMRMLSequenceBrowserNode", f"{name} frames")
         browser.AddProxyNode(volume, sequence, False)
     volume.CreateDefaultDisplayNodes()
-    if file:
-        _OPENED_FROM[volume] = file
+    if files:
+        _OPENED_FROM[volume] = files
     return volume
 
 
@@ -136,8 +136,8 @@ def provenance_of(volume: Any) -> tuple[Calibration | None, Header]:
     return calibration, Header(oriented=bool(calibration))
 
 
-def file_of(volume: Any) -> Path | None:
-    return _OPENED_FROM.get(volume) or next(iter(_files_of(volume)), None)
+def files_of(volume: Any) -> list[Path]:
+    return _OPENED_FROM.get(volume) or _files_of(volume)
 
 
 def is_from_dicom(volume: Any) -> bool:
@@ -151,10 +151,8 @@ def _carriers(volume: Any) -> list[Any]:
 
 
 def _files_of(node: Any) -> list[Path]:
-    names = []
     instances, database = (node.GetAttribute("DICOM.instanceUIDs"), getattr(slicer, "dicomDatabase", None))
-    if instances and database:
-        names.append(database.fileForInstance(instances.split()[0]))
-    if node.GetStorageNode() is not None:
-        names.append(node.GetStorageNode().GetFileName())
+    names = [database.fileForInstance(instance) for instance in instances.split()] if instances and database else []
+    if not any(names) and node.GetStorageNode() is not None:
+        names = [node.GetStorageNode().GetFileName()]
     return [Path(name) for name in names if name]

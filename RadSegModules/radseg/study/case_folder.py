@@ -1,24 +1,20 @@
-"""One case's files: writing them, and reading them back with what the user changed in them."""
+"""One case's folder, as far as it can be read and written without a scene."""
 
 import json
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from radseg.core.findings import Findings, check_format
 from radseg.errors import RadSegError
 from radseg.exams.catalogue import find_exam
-from radseg.export.overlay import write_overlay
-from radseg.files import replacing
-from radseg.scene import ExamLogic, storage
-from radseg.scene.scene_case import SceneCase
-from radseg.scene.surfaces import write_stl_files
+from radseg.files import digest, replacing
 
-FINDINGS, _FINISHED = "findings.json", ".finished"
-_SCENE, _OVERLAY, _SURFACES = "scene.mrb", "overlay.png", "surfaces"
-_SEGMENTATION, _LANDMARKS = "segmentation.seg.nrrd", "landmarks.mrk.json"
+FINDINGS, SCENE, OVERLAY, SURFACES = "findings.json", "scene.mrb", "overlay.png", "surfaces"
+SEGMENTATION, LANDMARKS = "segmentation.seg.nrrd", "landmarks.mrk.json"
+_DRAFT, _FINISHED = ".draft", ".finished"
 
 
 class CaseFolder:
@@ -30,7 +26,7 @@ class CaseFolder:
         self._move_finished_files_in()
         file = self.path / FINDINGS
         if not file.exists():
-            if any((self.path / name).exists() for name in (_SEGMENTATION, _LANDMARKS, _OVERLAY, _SCENE, _SURFACES)):
+            if any((self.path / name).exists() for name in (SEGMENTATION, LANDMARKS, OVERLAY, SCENE, SURFACES)):
                 raise RadSegError(
                     f"{self.path} holds files that a result would replace. Move them, or use another folder."
                 )
@@ -42,41 +38,29 @@ class CaseFolder:
             raise RadSegError(f"{file} is damaged. Restore it, or delete its folder.") from error
         return stored
 
-    def edited_findings(self) -> Findings | None:
-        """The stored findings with the edits made in the files since. The images are black."""
-        stored = self.stored()
-        if stored is None or "state" not in stored:
-            return None
-        exam = find_exam(stored["exam"])
-        case = ExamLogic(exam).show(Findings.from_state(exam, stored["state"]), {})
-        try:
-            for files in _files_by_view(case):
-                present = {node: self.path / name for node, name in files.items() if (self.path / name).exists()}
-                with case.updating():
-                    for node, file in present.items():
-                        storage.read_node(node, file)
-                case.take_edits(*present)
-            return case.findings
-        finally:
-            case.remove()
+    def is_as_written(self, stored: Mapping[str, Any]) -> bool:
+        """Whether the files that can be edited are untouched since `stored` was written."""
+        return stored.get("files") == _digests(self.path)
 
-    def write(self, case: SceneCase, fingerprints: Mapping[str, str], *, with_scene: bool) -> None:
-        """All the files are finished before the first of them replaces an old one."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=self.path) as scratch:
-            drafts = Path(scratch)
-            for files in _files_by_view(case):
-                for node, name in files.items():
-                    storage.write_node(node, drafts / name)
-            write_overlay(case.findings, drafts / _OVERLAY)
-            if not case.findings.exam.flat:
-                write_stl_files(case.nodes.segmentation, drafts / _SURFACES)
-            if with_scene:
-                case.show(case.findings.view())
-                storage.write_scene(drafts / _SCENE)
-            _write_json(drafts / FINDINGS, {**case.findings.to_json(), "pixels": fingerprints})
+    @contextmanager
+    def rewriting(self, findings: Mapping[str, Any]) -> Iterator[Path]:
+        """Yield a folder for the new files. All are finished before the first of them replaces an old one."""
+        drafts = self.path / _DRAFT
+        shutil.rmtree(drafts, ignore_errors=True)
+        drafts.mkdir(parents=True)
+        try:
+            yield drafts
+            _write_json(drafts / FINDINGS, {**findings, "files": _digests(drafts)})
             drafts.rename(self.path / _FINISHED)
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
         self._move_finished_files_in()
+
+    def write_refusal(self, refusal: Mapping[str, Any]) -> None:
+        _write_json(self.path / FINDINGS, refusal)
+        for pattern in (f"*{SEGMENTATION}", f"*{LANDMARKS}", f"{SURFACES}/*.stl", OVERLAY):
+            for outdated in self.path.glob(pattern):
+                outdated.unlink()
 
     def _move_finished_files_in(self) -> None:
         """Also after a kill in mid-move: old files beside new findings would pass for the user's edits."""
@@ -88,28 +72,14 @@ class CaseFolder:
                 file.replace(self.path / file.name)
             finished.rmdir()
 
-    def write_findings(self, findings: Findings, fingerprints: Mapping[str, str]) -> None:
-        """Through nodes of their own, which leave the scene again."""
-        case = ExamLogic(findings.exam).show(findings, {})
-        try:
-            self.write(case, fingerprints, with_scene=False)
-        finally:
-            case.remove()
 
-    def write_refusal(self, refusal: Mapping[str, Any]) -> None:
-        _write_json(self.path / FINDINGS, refusal)
-        for pattern in (f"*{_SEGMENTATION}", f"*{_LANDMARKS}", f"{_SURFACES}/*.stl", _OVERLAY):
-            for outdated in self.path.glob(pattern):
-                outdated.unlink()
+def findings_of(stored: Mapping[str, Any] | None) -> Findings | None:
+    """None for a refused case. The images are black."""
+    return Findings.from_state(find_exam(stored["exam"]), stored["state"]) if stored and "state" in stored else None
 
 
-def _files_by_view(case: SceneCase) -> Iterator[dict[Any, str]]:
-    """Show each image's reported frame in turn, and yield its nodes with their file names."""
-    findings = case.findings
-    for role in findings.case.given:
-        case.show(findings.view(role))
-        prefix = "" if role == findings.case.role else f"{role}."
-        yield {case.nodes.segmentation: prefix + _SEGMENTATION, case.nodes.landmarks: prefix + _LANDMARKS}
+def _digests(folder: Path) -> dict[str, str]:
+    return {file.name: digest(file) for end in (SEGMENTATION, LANDMARKS) for file in sorted(folder.glob(f"*{end}"))}
 
 
 def _write_json(path: Path, content: Mapping[str, Any]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from radseg.core.annotation import Annotation
 from radseg.core.case import Case
 from radseg.core.findings import Findings
 from radseg.errors import RadSegError
@@ -13,25 +14,38 @@ from radseg.exams.spine_shape.exam import EXAM
 from radseg.imaging.sources import Source, find_sources
 from radseg.retrieval.collection import Collection, Entry
 from radseg.retrieval.entries import entry_of
-from radseg.study.planning import rows_by_source, unique_names
+from radseg.study.case_table import rows_by_source
+from radseg.study.jobs import Job, Outcome
+from radseg.study.planning import unique_names
 
 
-def films_to_index(collection: Collection, inputs: Sequence[Path]) -> dict[str, Source]:
+class FilmIndexing(Job):
+    """A film that the collection has already is skipped, so that an interrupted indexing goes on where it stopped."""
+
+    def __init__(self, collection: Collection, name: str, source: Source, hints: Mapping[str, Any]) -> None:
+        super().__init__(EXAM, name)
+        self._collection, self._source, self._hints = collection, source, hints
+
+    def start(self) -> Case | Outcome:
+        case = Case(self.name, {FILM: self._source.read()}, self._hints)
+        earlier = self._collection.entry(self.name) if self._collection.has(self.name) else None
+        if earlier and earlier.fingerprint == case.image.fingerprint():
+            return Outcome(self.name, "ok", [])
+        if earlier and any(shape.placed_by != "model" for shape in earlier.shapes):
+            raise RadSegError("It has your outlines of another image. Remove the case first to replace them.")
+        return case
+
+    def finish(self, case: Case, detected: Annotation) -> Outcome:
+        add_findings(self._collection, Findings(EXAM, case, detected), self._source.paths[0])
+        return Outcome(self.name, "ok", [])
+
+
+def films_to_index(collection: Collection, inputs: Sequence[Path], hints: Mapping[str, Any]) -> list[FilmIndexing]:
     sources = [source for source in find_sources(inputs).sources if EXAM.suits(source.modality)]
     if not sources:
         raise RadSegError(f"No film was found in {', '.join(map(str, inputs))}.")
-    return dict(zip(unique_names(sources, collection.paths()), sources, strict=True))
-
-
-def case_to_detect(collection: Collection, name: str, source: Source, hints: Mapping[str, Any]) -> Case | None:
-    """None if the collection has this film already, so that an interrupted indexing goes on where it stopped."""
-    case = Case(name, {FILM: source.read()}, hints)
-    earlier = collection.entry(name) if collection.has(name) else None
-    if earlier and earlier.fingerprint == case.image.fingerprint():
-        return None
-    if earlier and any(shape.placed_by != "model" for shape in earlier.shapes):
-        raise RadSegError("It has your outlines of another image. Remove the case first to replace them.")
-    return case
+    names = unique_names(sources, collection.paths())
+    return [FilmIndexing(collection, name, source, hints) for name, source in zip(names, sources, strict=True)]
 
 
 def add_findings(collection: Collection, findings: Findings, path: Path | None) -> None:

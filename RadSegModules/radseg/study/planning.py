@@ -1,8 +1,7 @@
 """From the inputs of a run to its cases: their names, their images and what is known of each."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
@@ -13,18 +12,9 @@ from typing import Any
 from radseg.core.exam import Exam
 from radseg.core.options import read_options
 from radseg.errors import RadSegError
-from radseg.imaging.sources import Source, without_extensions
-from radseg.study.typed_table import read_typed_table
+from radseg.imaging.sources import Source
+from radseg.study.case_table import folded, rows_by_source
 
-_KEY_COLUMNS = ("case", "file", "filename", "file_name", "image", "path")
-_SYNONYMS = {
-    "site": "role",
-    "gender": "sex",
-    "age_years": "age",
-    "age_y": "age",
-    "mm_pixel": "mm_per_pixel",
-    "mm_px": "mm_per_pixel",
-}
 _NOT_FROM_A_TABLE = ("model", "device")
 
 
@@ -55,7 +45,7 @@ def folder_name(name: str) -> str:
 def unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) -> list[str]:
     """A file keeps the name that it got in an earlier run. Names differ in more than letter case."""
     earlier = {path: name for name, path in names_in_use.items()}
-    taken = {_folded(name) for name in (*names_in_use, "measurements.csv", "sources.csv")}
+    taken = {folded(name) for name in (*names_in_use, "measurements.csv", "sources.csv")}
     names = []
     for source in sources:
         name = earlier.get(str(source.paths[0]))
@@ -65,36 +55,10 @@ def unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) -> 
         if name is None:
             wanted = folder_name(source.name)
             candidates = (wanted if n == 1 else f"{wanted}-{n}" for n in count(1))
-            name = next(one for one in candidates if _folded(one) not in taken)
-        taken.add(_folded(name))
+            name = next(one for one in candidates if folded(one) not in taken)
+        taken.add(folded(name))
         names.append(name)
     return names
-
-
-def rows_by_source(
-    table: Path, sources: Sequence[Source], read_row: Callable[[dict[str, str]], dict[str, Any]]
-) -> dict[Path, dict[str, Any]]:
-    """What a typed table says of each source, by the source's first file."""
-    spellings: dict[str, list[Source]] = {}
-    for source in sources:
-        for spelling in _spellings(source):
-            spellings.setdefault(spelling, []).append(source)
-    rows: dict[Path, dict[str, Any]] = {}
-    for line, typed in read_typed_table(table, _KEY_COLUMNS).items():
-        row = {_SYNONYMS.get(name, name): cell for name, cell in typed.items() if name}
-        key = row.pop("key", "")
-        try:
-            matches = spellings.get(_folded(key.replace("\\", "/")), [])
-            if len(matches) > 1:
-                raise RadSegError(f"'{key}' fits {len(matches)} inputs. Give its folder and extension too.")
-            for source in matches:  # A table may list more cases than there are here.
-                if rows.setdefault(source.paths[0], read_row(row)) != read_row(row):
-                    raise RadSegError(f"'{key}' is listed twice, with different values.")
-        except RadSegError as error:
-            raise RadSegError(f"{table}, line {line}: {error}") from error
-    if sources and not rows:
-        raise RadSegError(f"{table} lists none of the inputs, such as '{sources[0].paths[0].name}'.")
-    return rows
 
 
 def _hints_of_row(exam: Exam, row: dict[str, str]) -> dict[str, Any]:
@@ -103,13 +67,6 @@ def _hints_of_row(exam: Exam, row: dict[str, str]) -> dict[str, Any]:
         for meant in get_close_matches(name, options, 1, 0.85):
             raise RadSegError(f"the column '{name}' is not known. Is it '{meant}'?")
     return read_options(exam.options, {name: row[name] for name in row.keys() & options})
-
-
-def _spellings(source: Source) -> set[str]:
-    """A case's name, or the end of its path, with or without the extension."""
-    path = source.paths[0].parent if len(source.paths) > 1 else source.paths[0]
-    ends = [Path(*path.parts[start:]).as_posix() for start in range(len(path.parts))]
-    return {_folded(one) for one in (source.name, *ends, *map(without_extensions, ends))}
 
 
 def _joined_by_study(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase]:
@@ -148,7 +105,7 @@ def _joined_by_subject(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase
     groups: dict[tuple[str, Any], list[PlannedCase]] = {}
     for case in cases:
         if "subject" in case.hints:
-            groups.setdefault((_folded(case.hints["subject"]), case.hints.get("side")), []).append(case)
+            groups.setdefault((folded(case.hints["subject"]), case.hints.get("side")), []).append(case)
     joined = {case.name: case for case in cases}
     for group in groups.values():
         mains = [case for case in group if next(iter(case.sources)) == exam.roles[0]]
@@ -163,7 +120,3 @@ def _joined_by_subject(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase
                 )
             del joined[other.name]
     return list(joined.values())
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

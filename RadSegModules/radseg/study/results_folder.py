@@ -1,12 +1,17 @@
 """A results folder: a folder for each case, and the tables that cover them all."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from radseg.core.findings import Findings
 from radseg.errors import RadSegError
 from radseg.export.tables import MEASUREMENT_COLUMNS, measurement_rows, read_own_table, write_table
+from radseg.imaging.reading import read_image
 from radseg.study.case_folder import FINDINGS, CaseFolder
 from radseg.study.planning import PlannedCase
 
@@ -39,8 +44,10 @@ class ResultsFolder:
     def names_in_use(self) -> dict[str, str]:
         return {name: str(next(iter(files.values()))[0]) for name, files in self.sources().items()}
 
-    def add_sources(self, cases: Iterable[PlannedCase]) -> None:
-        new = {case.name: {role: one.paths for role, one in case.sources.items()} for case in cases}
+    def add_cases(self, cases: Iterable[PlannedCase]) -> None:
+        self.add_sources({case.name: {role: one.paths for role, one in case.sources.items()} for case in cases})
+
+    def add_sources(self, new: dict[str, dict[str, list[Path]]]) -> None:
         rows = (
             {"case": name, "role": role, "path": str(path)}
             for name, files in (self.sources() | new).items()
@@ -49,12 +56,48 @@ class ResultsFolder:
         )
         write_table(self._sources, _SOURCE_COLUMNS, rows)
 
-    def write_measurements(self) -> None:
-        write_table(self._measurements, MEASUREMENT_COLUMNS, self._rows())
+    def case_names(self) -> set[str]:
+        return {*self.sources(), *(folder.path.name for folder in self.cases())}
 
-    def _rows(self) -> Iterator[dict[str, Any]]:
-        for folder in self.cases():
-            try:
-                yield from measurement_rows(folder.stored() or {})
-            except RadSegError as error:
-                yield {"case": folder.path.name, "status": "refused", "reason": str(error)}
+    def stored_of(self, name: str) -> dict[str, Any]:
+        """A case's findings.json. One that has none, or a damaged one, reads as refused."""
+        try:
+            stored, reason = CaseFolder(self.path / name).stored(), "It has no result yet. Run it."
+        except RadSegError as error:
+            stored, reason = None, str(error)
+        return {**(stored or {"status": "refused", "notes": [reason], "measurements": {}}), "case": name}
+
+    def all_stored(self) -> Iterator[dict[str, Any]]:
+        return map(self.stored_of, sorted(self.case_names()))
+
+    def measurement_rows(self) -> Iterator[dict[str, Any]]:
+        return (row for stored in self.all_stored() for row in measurement_rows(stored))
+
+    def write_measurements(self) -> None:
+        write_table(self._measurements, MEASUREMENT_COLUMNS, self.measurement_rows())
+
+    def check_measured(self) -> None:
+        """What reads findings.json alone would miss edits to the other files."""
+        if not self.cases():
+            raise RadSegError(f"{self.path} holds no results of `radseg run`.")
+        for stored in self.all_stored():
+            if "files" in stored and not CaseFolder(self.path / stored["case"]).is_as_written(stored):
+                raise RadSegError(f"The files of {stored['case']} were changed. Call `radseg measure` first.")
+
+
+def source_pixels(sources: Mapping[str, list[Path]], fingerprints: Mapping[str, str]) -> dict[str, np.ndarray]:
+    """Of the roles whose files are still there, unchanged."""
+    pixels = {}
+    for role, paths in sources.items():
+        with suppress(RadSegError):
+            source = read_image(paths)
+            if source.fingerprint() == fingerprints.get(role):
+                pixels[role] = source.pixels
+    return pixels
+
+
+def with_sources(findings: Findings, folder: CaseFolder, sources: Mapping[str, Mapping[str, list[Path]]]) -> Findings:
+    pixels = source_pixels(sources.get(folder.path.name, {}), (folder.stored() or {})["pixels"])
+    if pixels.keys() != findings.case.given.keys():
+        raise RadSegError(f"The image of {folder.path.name} has moved or changed, or is not listed in sources.csv.")
+    return findings.with_pixels(pixels)

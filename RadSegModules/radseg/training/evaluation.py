@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,22 +23,39 @@ _STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """A case and its labels. With no labels, the right result is anything but `ok`."""
 
     case: Case
     truth: Annotation = field(default_factory=Annotation)
+    before: "Trial | None" = None  # The same case before something in it was moved.
 
 
 def run_trial(exam: Exam, trial: Trial, hints: Mapping[str, Any]) -> tuple[Findings, dict[str, float]]:
-    case = replace(trial.case, hints={**trial.case.hints, **hints})
+    """`change/` scores say how well a value follows a move, whatever the label's own error."""
+    known = tuple(hints.items())
+    before = _signed_errors(*_found_and_true(exam, trial.before, known)) if trial.before else {}
+    found, truth = _found_and_true(exam, trial, known)
+    changes = {
+        f"change/{n}": abs(error - before[n]) for n, error in _signed_errors(found, truth).items() if n in before
+    }
+    return found, {"ok": float(found.status == "ok"), **_scores(found, truth), **changes}
+
+
+@lru_cache(maxsize=3)
+def _found_and_true(exam: Exam, trial: Trial, hints: tuple[tuple[str, Any], ...]) -> tuple[Findings, Findings]:
+    case = replace(trial.case, hints={**trial.case.hints, **dict(hints)})
     try:
         detected = exam.detect(case)
     except RadSegError as refusal:
         detected = Annotation(concerns=(str(refusal),))
-    found = Findings(exam, case, detected)
-    return found, {"ok": float(found.status == "ok"), **_scores(found, Findings(exam, case, trial.truth))}
+    return Findings(exam, case, detected), Findings(exam, case, trial.truth)
+
+
+def _signed_errors(found: Findings, truth: Findings) -> dict[str, float]:
+    values = {name: one.value for name, one in found.measurements.items() if one.value is not None}
+    return {n: values.get(n, np.nan) - one.value for n, one in truth.measurements.items() if one.value is not None}
 
 
 def summary(rows: Iterable[Mapping[str, float]]) -> dict[str, dict[str, float]]:
@@ -57,22 +75,19 @@ def summary(rows: Iterable[Mapping[str, float]]) -> dict[str, dict[str, float]]:
 
 def _scores(found: Findings, truth: Findings) -> dict[str, float]:
     scores: dict[str, float] = {}
-    view = truth.view()
+    view, to_mm = truth.view(), truth.case.image.to_mm
     sheet, labels = found.annotation[view], truth.annotation[view]
     for name, mask in labels.masks.items():
         scores[f"dice/{name}"] = dice(sheet.masks.get(name), mask)
     for name, point in labels.points.items():
         own = sheet.points.get(name)
-        scores[f"distance/{name}"] = float(np.linalg.norm(own.lps - point.lps)) if own else np.nan
-    for name, expected in truth.measurements.items():
-        if expected.value is not None:
-            measured = found.measurements.get(name)
-            value = measured.value if measured else None
-            error = np.nan if value is None else abs(value - expected.value)
-            scores[f"error/{name}"] = error
-            if expected.range and measured:
-                scores[f"outside/{name}"] = float(measured.range == "outside")
-                scores[f"falsely-within/{name}"] = float((expected.range, measured.range) == ("outside", "within"))
-            if expected.unit in ("mm2", "mm3"):
-                scores[f"percent/{name}"] = 100 * error / expected.value
+        scores[f"distance/{name}"] = float(np.linalg.norm(to_mm(own.lps) - to_mm(point.lps))) if own else np.nan
+    for name, error in _signed_errors(found, truth).items():
+        expected, measured = truth.measurements[name], found.measurements.get(name)
+        scores[f"error/{name}"] = abs(error)
+        if expected.range and measured:
+            scores[f"outside/{name}"] = float(measured.range == "outside")
+            scores[f"falsely-within/{name}"] = float((expected.range, measured.range) == ("outside", "within"))
+        if expected.unit in ("mm2", "mm3") and expected.value:
+            scores[f"percent/{name}"] = 100 * abs(error) / expected.value
     return scores

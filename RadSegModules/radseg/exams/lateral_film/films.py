@@ -15,9 +15,9 @@ from radseg.training.index import read_index
 from radseg.training.pack import Example
 
 TRAINING_CT, TEST_CT = "xray/neck_ct/siemens_weasis.nrrd", "xray/neck_ct/visible_female.nrrd"
-_PACKED_MM = 0.33
+PACKED_MM = 0.33
 _LUMBAR_WIDTH = 0.8  # The source's figures are stretched to a square.
-_LUMBAR_DEPTH_MM = 25.0  # Lumbar films have no scale. This one shows a body half again a neck's size.
+LUMBAR_DEPTH_MM = 25.0  # Lumbar films have no scale. This one shows a body half again a neck's size.
 
 
 def read_films(data: Path, source: str, split: str) -> Iterator[tuple[dict[str, Any], Labelled]]:
@@ -34,7 +34,7 @@ def read_films(data: Path, source: str, split: str) -> Iterator[tuple[dict[str, 
         if source == "lumbar":
             film = film.resized((_LUMBAR_WIDTH, 1))
             depths = [np.linalg.norm(body[3] - body[7]) for body in bodies_of(film.labels).values()]
-            film = Labelled(film.picture, float(_LUMBAR_DEPTH_MM / np.mean(depths)), film.labels)
+            film = Labelled(film.picture, float(LUMBAR_DEPTH_MM / np.mean(depths)), film.labels)
         yield entry, film
 
 
@@ -52,14 +52,19 @@ def examples(data: Path, teacher: Path | None = None) -> Iterator[Example]:
         front, back = film.labels.outlines["L3"][[7, 3], 0]
         yield _example(film if front < back else film.mirrored(), "lumbar")
     neck = NeckCT(data / TRAINING_CT)
-    for number in range(60):
+    yield from synthetic_examples(60)
+    for number in range(36):
         skull_move, atlas_forward = random_injury(random, number % 3)
-        yield _example(synthetic_film(1000 + number, skull_move, atlas_forward), "synthetic")
-        if number < 36:
-            yield _example(neck.lateral(skull_move, np.array((-atlas_forward, 0)), random), "ct")
+        yield _example(neck.lateral(skull_move, np.array((-atlas_forward, 0)), random), "ct")
     yield from (_example(neck.frontal(random), "other") for _ in range(10))
     others = [e for e in read_index(data / "nerve/other_nerves") if e["source_split"] == "train"]
     yield from (_example(Labelled(read_image([e["image"]]).planes[0], 0.4), "other") for e in others[::20])
+
+
+def synthetic_examples(count: int = 12) -> Iterator[Example]:
+    random = np.random.default_rng(1)
+    for number in range(count):
+        yield _example(synthetic_film(1000 + number, *random_injury(random, number % 3)), "synthetic")
 
 
 def random_injury(random: np.random.Generator, kind: int) -> tuple[np.ndarray, float]:
@@ -70,5 +75,5 @@ def random_injury(random: np.random.Generator, kind: int) -> tuple[np.ndarray, f
 
 
 def _example(film: Labelled, kind: str) -> Example:
-    zoom = min(1.0, film.mm_per_pixel / _PACKED_MM)
+    zoom = min(1.0, film.mm_per_pixel / PACKED_MM)
     return Example.of(film.resized((zoom, zoom)), kind=kind)

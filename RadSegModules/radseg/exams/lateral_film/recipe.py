@@ -16,7 +16,7 @@ from radseg.exams.lateral_film.protocol import (
     SKULL_POINTS,
     bodies_of,
 )
-from radseg.exams.lateral_film.simulated_injury import Injury, cut_outlines, injure, no_cuts
+from radseg.exams.lateral_film.simulated_injury import Injury, can_be_cut, cut_outlines, injure, no_cuts
 from radseg.inference.views import sample, sample_smoothly, view_positions, with_local_contrast
 from radseg.training.augment import Dice, stack_padded, turned_axes, vary_appearance
 from radseg.training.clutter import clutter
@@ -30,6 +30,8 @@ _SIZE = (352, 320)
 _SHARES = {"labelled": 0.42, "self-labelled": 0.31, "lumbar": 0.13, "ct": 0.04, "synthetic": 0.06, "other": 0.04}
 _FROM_AFAR = 0.2
 _BODIES, _CUTS = 7, 4
+_DISLOCATION_POINTS = ("basion", "opisthion", "dens_tip", "dens_anterior", "C1_anterior_arch")
+_POINT_WEIGHTS = [2.5 if name in _DISLOCATION_POINTS else 1.0 for name in POINTS]
 
 
 def _label_arrays(example: Example, random: np.random.Generator) -> dict[str, object]:
@@ -43,7 +45,7 @@ def _label_arrays(example: Example, random: np.random.Generator) -> dict[str, ob
     plate = found[-1][[6, 4]] if neck else found[0][[2, 0]] if back else np.array(((0, 1e4), (1, 1e4)))
     outward = (plate[1] - plate[0]) @ ((0, 1), (-1, 0))
     outlines = [labels.outlines.get(name) for name in OUTLINES]
-    can_cut = about["kind"] in ("labelled", "self-labelled")
+    can_cut = about["kind"] in ("labelled", "self-labelled") and can_be_cut(labels)
     return {
         "pixel": pixel,
         "size": size,
@@ -185,8 +187,8 @@ def _loss(outputs: Tensor, batch: Batch) -> Tensor:
     close, body_maps = batch["close"], slice(maps.BODY_POINTS.start, maps.BODY_CENTRE.stop)
     masks_known = (batch["masks_known"] * close).expand_as(batch["masks"])
     return (
-        heat_loss(outputs[:, maps.NAMED], batch["named"], close)
-        + 0.25 * heat_loss(outputs[:, body_maps], batch["body_maps"], batch["bodies_known"] * close)
+        heat_loss(outputs[:, maps.NAMED], batch["named"], close * outputs.new_tensor(_POINT_WEIGHTS)[:, None, None])
+        + 0.35 * heat_loss(outputs[:, body_maps], batch["body_maps"], batch["bodies_known"] * close)
         + 2 * weighted_error(outputs[:, maps.BODY_OFFSETS], batch["offsets"], batch["body_maps"][:, -1:] * close)
         + mask_loss(outputs[:, maps.MASKS], batch["masks"], masks_known, 30)
         + 0.05 * heat_loss(outputs[:, maps.REGIONS], batch["regions"], torch.ones_like(close))

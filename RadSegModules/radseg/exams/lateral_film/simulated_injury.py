@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from radseg.exams.lateral_film.protocol import ATLAS_POINTS
 from radseg.geometry.contours import resampled
 from radseg.imaging.labelled import Labels
 from radseg.inference.views import enlarge
@@ -19,6 +20,14 @@ from radseg.training.targets import at_outputs, depth_inside
 
 _CORNERS = 22
 _FAR = 600.0
+
+
+def can_be_cut(labels: Labels) -> bool:
+    needed = {"basion", "occiput_lowest", "dens_tip", "dens_posterior", *ATLAS_POINTS}
+    if not (needed <= labels.points.keys() and {"C1", "C2"} <= labels.outlines.keys()):
+        return False
+    atlas, at = labels.outlines["C1"], labels.points
+    return bool(atlas[:, 0].min() < at["dens_posterior"][0] and atlas[:, 0].max() > at["C1_posterior_arch"][0])
 
 
 def cut_outlines(labels: Labels, random: np.random.Generator) -> np.ndarray:
@@ -64,7 +73,7 @@ def injure(read: Callable[[Tensor], Tensor], positions: Tensor, cuts: Tensor, pi
     """`read` gives the films' greys at positions. Films whose `cuts` are NaN stay as they are."""
     size, each = (positions.shape[1], positions.shape[2]), (1, 1, 1)
     kind = torch.where(cuts.isnan().flatten(1).any(1), 1.0, dice.uniform(0, 1))
-    at_atlas, at_skull, nodding = (kind < 0.2, (kind >= 0.2) & (kind < 0.5), (kind >= 0.5) & (kind < 0.65))
+    at_atlas, at_skull, nodding = (kind < 0.25, (kind >= 0.25) & (kind < 0.6), (kind >= 0.6) & (kind < 0.72))
     heading = dice.uniform(-1.75, 1.75)
     skull_move = torch.stack((heading.sin(), -heading.cos()), 1) * dice.uniform(2, 24, 1)
     atlas_move = torch.stack((-dice.uniform(0.5, 12), dice.normal() * 0.8 - 0.3), 1)
@@ -75,7 +84,7 @@ def injure(read: Callable[[Tensor], Tensor], positions: Tensor, cuts: Tensor, pi
 
     cut = torch.where(at_atlas[:, None, None], cuts[:, 1], cuts[:, 0])[:, None]
     staying, leaving = (enlarge(depth_inside(at_outputs(at), cut), size) for at in (positions, moved))
-    margin = dice.uniform(0.1, 1.0, *each) * torch.where(dice.chance(0.2, *each), 3, 1)
+    margin = dice.uniform(0.1, 1.0, *each) * torch.where(dice.chance(0.35, *each), 2.5, 1)
     past_lower, short_of_upper = (margin - staying).clamp_min(0), (margin + leaving).clamp_min(0)
     share = (past_lower + 1e-3) / (past_lower + short_of_upper + 2e-3)
     lower, upper = read(positions), read(moved)

@@ -11,7 +11,7 @@ from PIL import ImageDraw, ImageOps
 from radseg.core.annotation import Annotation, Mask, Sheet, View
 from radseg.core.case import Case
 from radseg.exams.median_nerve.anatomy import INLET, NERVE
-from radseg.exams.median_nerve.synthesis import synthetic_scan
+from radseg.exams.median_nerve.lessons import synthetic_examples
 from radseg.imaging.image import Calibration, Image
 from radseg.imaging.reading import read_image
 from radseg.training.evaluation import Trial
@@ -39,12 +39,7 @@ def examples(data: Path, _teacher: Path | None = None) -> Iterator[Example]:
     for entry in _muscles(data, "train"):
         picture = _pixels(entry["image"])
         yield example(picture, np.zeros(picture.shape, bool), "muscle", False)
-    random = np.random.default_rng(0)
-    for number in range(100):
-        forearm, bifid, empty = number % 10 < 3, number % 10 in (3, 4), number % 10 == 9
-        area = None if empty else random.uniform(5, 12 if forearm else 22)
-        picture, mask = synthetic_scan(1000 + number, area, bifid=bifid, forearm=forearm)
-        yield example(picture, mask, "synthetic", not forearm)
+    yield from synthetic_examples(100)
 
 
 def trials(data: Path, split: str) -> dict[str, Iterator[Trial]]:

@@ -45,7 +45,7 @@ class _Scan:
 
     def __init__(self, image: Image, model: Model, at_wrist: bool) -> None:
         self._image, self._model, self._at_wrist = image, model, at_wrist
-        left, top, right, bottom = _scan_box(image)
+        left, top, right, bottom = scan_box(image)
         self._planes = image.planes[:, top:bottom, left:right]
         self._shrink = max(1, min(-(-(right - left) // _WIDEST), bottom - top))
         self._origin = np.array((left, top)) + (self._shrink - 1) / 2
@@ -109,10 +109,11 @@ class _Scan:
         return Sheet(contours={NERVE: contour}, masks={NERVE: mask})
 
     def _doubt(self, outline: Outline, points: np.ndarray, has_rival: bool) -> str | None:
-        within = points - self._origin
+        # The model rounds off a nerve that is cut, a little short of the edge.
+        within, margin = points - self._origin, 0.012 * max(self._planes.shape[1:])
         if not self._at_wrist:
             return "The model has learnt from no real image at this site."
-        if within.min() < 2 or (within > np.array(self._planes.shape[:0:-1]) - 3).any():
+        if within.min() < margin or (within > np.array(self._planes.shape[:0:-1]) - 1 - margin).any():
             return "The nerve touches the edge of the scan, so part of it may be missing."
         if has_rival:
             return "A second structure looks as much like the nerve."
@@ -126,7 +127,7 @@ class _Scan:
         return Outliner(self._model, pixels, across / down, self._at_wrist)
 
 
-def _scan_box(image: Image) -> tuple[int, int, int, int]:
+def scan_box(image: Image) -> tuple[int, int, int, int]:
     """Left, top, right, bottom. Text and rulers fill few pixels of a column; the scan fills many."""
     rows, columns = image.pixels.shape[2:]
     left, top, right, bottom = image.header.field_of_view or (0, 0, columns, rows)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from radseg.exams.pelvic_mri import maps
 from radseg.geometry.peaks import peak
-from radseg.geometry.tracing import outline_of_map
+from radseg.geometry.tracing import outline_of_map, pieces
 from radseg.imaging.labelled import Labels
 from radseg.inference.picture import Picture, Window
 
@@ -15,6 +16,7 @@ _USUAL_FIELD_MM = 280
 _MIDDLE_FROM_PUBIS_MM = np.array((45, -35))
 _PUBIC_ENDS = [maps.POINTS.index(name) for name in ("pubis_superior", "pubis_inferior")]
 _FOUND = dict.fromkeys(maps.POINTS, 0.04) | {"promontory": 0.2, "cervix": 0.1}
+_BASE_FROM_LUMEN = 4  # cells
 PELVIS = 0.15  # The least mean heat of the pubis's ends.
 STEADY = ((1.0, 0), (0.92, 6), (1.08, -6), (0.95, -4), (1.05, 4))
 QUICK = STEADY[:1]
@@ -83,6 +85,7 @@ def mark(picture: Picture, window: Window, variations: tuple[tuple[float, int], 
     windows = [window.varied(*variation) for variation in variations]
     shares = picture.on_the_first(picture.logits(windows).sigmoid(), windows).mean(0)
     marking = Marking(Labels(), {})
+    shares[maps.POINTS.index("bladder_base")] *= _near_the_bladder(shares[maps.MASKS][maps.OUTLINES.index("bladder")])
     for name, heat in zip(maps.POINTS, shares[maps.HEAT], strict=True):
         cell, height = peak(heat)
         place = window.to_picture(cell)
@@ -95,3 +98,9 @@ def mark(picture: Picture, window: Window, variations: tuple[tuple[float, int], 
             marking.labels.outlines[name] = window.to_picture(outline)
             marking.heat[name] = float(probability[probability > 0.5].mean())
     return marking
+
+
+def _near_the_bladder(probability: np.ndarray) -> np.ndarray:
+    """A loop of bowel that holds fluid has a lowest point too."""
+    lumen = pieces(probability > 0.5)
+    return ndimage.distance_transform_edt(~lumen[0]) <= _BASE_FROM_LUMEN if lumen else np.ones_like(probability)

@@ -41,6 +41,8 @@ class _Batches:
     def __init__(self, pack: Pack, device: torch.device) -> None:
         kinds, labels = ([e.about["kind"] for e in pack.examples], list(map(_label_arrays, pack.examples)))
         self._device = device
+        # Single slices cannot teach how far off the midline a slice lies, and must not unteach it.
+        self._taught = torch.tensor(("aside" in kinds, True), device=device)[:, None, None]
         self._labels = {
             n: torch.tensor(np.array([one[n] for one in labels], np.float32), device=device) for n in labels[0]
         }
@@ -84,6 +86,7 @@ class _Batches:
             "trust": labels["trust"][..., None, None],
             "masks": masks,
             "numbers": torch.stack((labels["off"], scale), 1)[..., None, None],
+            "taught": self._taught,
         }
 
 
@@ -126,11 +129,11 @@ def _in_another_sequence(dice: Dice, pictures: Tensor, depths: Tensor) -> Tensor
 
 
 def _loss(outputs: Tensor, batch: Batch) -> Tensor:
-    masks = batch["masks"]
+    masks, numbers = batch["masks"], torch.where(batch["taught"], outputs[:, maps.OFF_MIDLINE :], batch["numbers"])
     return (
         heat_loss(outputs[:, maps.HEAT], batch["heat"], batch["trust"])
         + 2 * mask_loss(outputs[:, maps.MASKS], masks, batch["trust"][:, :1].expand_as(masks))
-        + 2 * weighted_error(outputs[:, maps.OFF_MIDLINE :], batch["numbers"], masks[:, :2].amax(1, True))
+        + 2 * weighted_error(numbers, batch["numbers"], masks[:, :2].amax(1, True))
     )
 
 

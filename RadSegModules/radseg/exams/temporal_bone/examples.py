@@ -7,8 +7,13 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+from radseg.core.case import Case
+from radseg.core.findings import Findings
 from radseg.exams.temporal_bone import tissues
+from radseg.exams.temporal_bone.anatomy import HEAD
+from radseg.exams.temporal_bone.exam import EXAM
 from radseg.exams.temporal_bone.frames import COARSE_MM, SIDES, box, side_of
+from radseg.exams.temporal_bone.lessons import examples_of
 from radseg.exams.temporal_bone.shape_model import aligned_meshes, bundled_shape_model
 from radseg.exams.temporal_bone.simulation import densities
 from radseg.geometry.fitting import nearest_orthogonal
@@ -39,9 +44,15 @@ def examples(data: Path, teacher: Path | None = None) -> Iterator[Example]:
         head, poses = read_image([folder / "head_2mm.nrrd"]), fitted_poses(folder / "ears.json")
         yield _head("head", head.pixels[0], head.index_to_lps, poses)
         if teacher:
-            from radseg.exams.temporal_bone.self_labelling import self_labelled
+            yield from (one for side in SIDES for one in _self_labelled(folder / f"{side}.nrrd", side, teacher))
 
-            yield from (self_labelled(read_image([folder / f"{side}.nrrd"]), poses[side], teacher) for side in SIDES)
+
+def _self_labelled(crop: Path, side: str, teacher: Path) -> Iterator[Example]:
+    """Nothing where the teacher's labels fail the product's own checks."""
+    case = Case(crop.stem, {HEAD: read_image([crop])}, {"model": teacher, "side": side})
+    findings = Findings(EXAM, case, EXAM.detect(case))
+    if not any(concern.startswith(side.capitalize()) for concern in findings.detected.concerns):
+        yield from examples_of(findings, teacher)
 
 
 def label_map(data: Path, name: str) -> tuple[Image, np.ndarray]:

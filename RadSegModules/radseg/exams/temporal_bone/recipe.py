@@ -17,6 +17,7 @@ from radseg.training.recipe import Batch, Recipe
 _PATCH, _HEAD_PATCH = (64, 64, 64), (56, 64, 64)
 _EACH = (1, 1, 1, 1)
 _OSSICLES = slice(CLASSES.index("malleus"), CLASSES.index("incus") + 1)
+_AQUEDUCT = slice(CLASSES.index("vestibular_aqueduct"), len(CLASSES))
 
 
 class _Stack:
@@ -51,7 +52,9 @@ class _EarPatches:
         ears = _of_kind(pack, "simulated", "real")
         real = [ear.about["kind"] == "real" for ear in ears]
         self._device, self._real = device, tensor(real)
-        self._weights = tensor([0.15 / sum(real) if one else 0.85 / real.count(False) for one in real])
+        self._weights = tensor(
+            [1.2 / sum(real) if one else 1 for one in real]
+        )  # All real ears against each simulated one.
         self._tissues = _Stack([ear.arrays["tissues"] for ear in ears], device)
         blank = np.zeros(tissues.REAL_SHAPE)
         self._scans = _Stack([ear.arrays.get("ct", blank).astype(np.float32) for ear in ears], device)
@@ -95,10 +98,15 @@ class _EarPatches:
 
 def _varied_in_thickness(dice: Dice, one_hot: Tensor, amount: Tensor) -> Tensor:
     """Thicker and thinner structures, so that the network must measure them and not remember them."""
-    smooth = one_hot + 2 * functional.avg_pool3d(one_hot, 3, 1, 1, count_include_pad=False)
+    around = functional.pad(one_hot, (1,) * 6)
+    for axis in (2, 3, 4):  # Three short sums are much quicker than one pooling.
+        first, second, third = (around.narrow(axis, start, one_hot.shape[axis]) for start in range(3))
+        around = first + second + third
+    smooth = one_hot + 2 / 27 * around
     growth = dice.smooth_field(1, 3, _PATCH) * 0.3 + dice.uniform(-0.3, 0.8, *_EACH)
     smooth[:, 1 : len(LABYRINTH) + 1] *= (growth * amount).exp()
     smooth[:, _OSSICLES] *= (dice.uniform(-0.4, 0.8, *_EACH) * amount).exp()
+    smooth[:, _AQUEDUCT] *= (dice.uniform(0, 1.5, *_EACH) * amount).exp()
     sharpened = smooth.square()
     return sharpened / sharpened.sum(1, True)
 

@@ -50,15 +50,14 @@ def _to_hounsfield(voxels: np.ndarray) -> tuple[float, float]:
     """The gain and offset that put air at -1000 and soft tissue at 40, where they are not there yet."""
     every = max(1, round((voxels.size / 3e5) ** (1 / 3)))
     values = voxels[::every, ::every, ::every].ravel().astype(np.float32)
-    measured = values[values > values.min()]  # The very lowest value pads the field of view.
+    measured = values[values != np.roll(values, 1)]  # What pads the field of view is constant.
     if len(measured) < 100:
         return 1.0, 0.0
-    darkest, air, middle, bone = np.percentile(measured, (0.01, 1, 50, 99.7))
-    if darkest < -900 and air > -500 and abs(middle) < 200:  # Hounsfield units, with too little air to measure.
-        return 1.0, 0.0
-    counts, edges = np.histogram(measured, 40, (air + 0.15 * (bone - air), air + 0.65 * (bone - air) + 1e-6))
+    darkest, bone = np.percentile(measured, (0.01, 99.7))
+    counts, edges = np.histogram(measured, 40, darkest + np.array((0.2, 0.65)) * (bone - darkest + 1e-3))
     soft = float(edges[counts.argmax()] + edges[counts.argmax() + 1]) / 2
+    air = float(np.median(measured[measured <= darkest + 0.4 * (soft - darkest)]))  # However little there is.
     if abs(soft) < 200 and air < -500:
         return 1.0, 0.0
-    gain = 1040 / (soft - float(air))
+    gain = 1040 / (soft - air)
     return gain, 40 - gain * soft

@@ -45,25 +45,28 @@ def trials(data: Path, split: str) -> dict[str, Iterator[Trial]]:
     }
 
 
-def _trial(name: str, film: Labelled) -> Trial:
+def _trial(name: str, film: Labelled, before: Trial | None = None) -> Trial:
     image = Image.flat(film.picture, Calibration((film.mm_per_pixel,) * 2, "data set", "detector"))
     sheet = sheet_of(image, with_corners(film.labels))
-    return Trial(Case(name, {FILM: image}, {"age": 40}), Annotation({View(FILM): sheet}))
+    return Trial(Case(name, {FILM: image}, {"age": 40}), Annotation({View(FILM): sheet}), before)
 
 
 def _injured(films: _Named, kind: int) -> Iterator[Trial]:
     random = np.random.default_rng(kind)
     for name, film in films:
+        before = _trial(name, film)
         for number in range(4 if kind == _SKULL else 2):
             skull, forward = random_injury(random, kind)
-            yield _trial(f"{name}-{number}", with_moved_parts(film, skull - (forward, 0), with_atlas=kind == _ATLAS))
+            moved = with_moved_parts(film, skull - (forward, 0), with_atlas=kind == _ATLAS)
+            yield _trial(f"{name}-{number}", moved, before)
 
 
 def _from_ct(path: Path, kind: int) -> Iterator[Trial]:
     neck, random = NeckCT(path), np.random.default_rng(10 + kind)
+    before = _trial("ct", neck.lateral(np.zeros(2), np.zeros(2), np.random.default_rng(0)))
     for number in range(20):
         skull, forward = random_injury(random, kind)
-        yield _trial(f"ct-{number}", neck.lateral(skull, np.array((-forward, 0)), random))
+        yield _trial(f"ct-{number}", neck.lateral(skull, np.array((-forward, 0)), random), before)
 
 
 def _cluttered(films: _Named) -> Iterator[Trial]:

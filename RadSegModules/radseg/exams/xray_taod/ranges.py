@@ -34,4 +34,6 @@ def reference_for(name: str, age: float | None, sex: str | None, upright: bool) 
     if name == "ADI" and age is not None and age < _CHILDREN[1]:
         text = "in children up to 4 mm lying, 5 mm upright"
         return Reference(text, "the usual paediatric limit", high=5 if upright else 4, ages=_CHILDREN)
+    if name == "BAI" and age is not None and age < _CHILDREN[1]:
+        return Reference("-4 to +12 mm, as commonly quoted for children too", f"after {_HARRIS}", -4, 12, _CHILDREN)
     return replace(ADULT[name], high=3) if name == "ADI" and sex == "M" else ADULT[name]

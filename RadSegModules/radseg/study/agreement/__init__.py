@@ -1,0 +1,1 @@
+"""How well two readings of the same cases agree."""
