@@ -55,6 +55,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/median_nerve/synthesis.py
   radseg/exams/pelvic_mri/__init__.py
   radseg/exams/pelvic_mri/anatomy.py
+  radseg/exams/pelvic_mri/block_texture.py
   radseg/exams/pelvic_mri/corrections.py
   radseg/exams/pelvic_mri/dataset.py
   radseg/exams/pelvic_mri/detect.py
@@ -72,6 +73,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/pelvic_mri/series.py
   radseg/exams/pelvic_mri/slices.py
   radseg/exams/pelvic_mri/synthesis.py
+  radseg/exams/pelvic_mri/texture.py
   radseg/exams/spine_shape/__init__.py
   radseg/exams/spine_shape/anatomy.py
   radseg/exams/spine_shape/body.py
@@ -79,15 +81,18 @@ set(LIBRARY_SCRIPTS
   radseg/exams/spine_shape/detect.py
   radseg/exams/spine_shape/discs.py
   radseg/exams/spine_shape/exam.py
+  radseg/exams/spine_shape/hough.py
   radseg/exams/spine_shape/lessons.py
   radseg/exams/spine_shape/measure.py
   radseg/exams/spine_shape/outlines.py
   radseg/exams/spine_shape/recipe.py
   radseg/exams/spine_shape/sample.py
+  radseg/exams/spine_shape/shape_model.py
   radseg/exams/spine_shape/sheets.py
   radseg/exams/temporal_bone/__init__.py
   radseg/exams/temporal_bone/abnormalities.py
   radseg/exams/temporal_bone/anatomy.py
+  radseg/exams/temporal_bone/bridging.py
   radseg/exams/temporal_bone/checks.py
   radseg/exams/temporal_bone/dataset.py
   radseg/exams/temporal_bone/detect.py
@@ -119,6 +124,8 @@ set(LIBRARY_SCRIPTS
   radseg/exams/xray_taod/lines.py
   radseg/exams/xray_taod/measure.py
   radseg/exams/xray_taod/moved_parts.py
+  radseg/exams/xray_taod/paper_detect.py
+  radseg/exams/xray_taod/paper_recipe.py
   radseg/exams/xray_taod/ranges.py
   radseg/exams/xray_taod/recipe.py
   radseg/exams/xray_taod/sample.py
@@ -157,6 +164,7 @@ set(LIBRARY_SCRIPTS
   radseg/imaging/volumes.py
   radseg/inference/__init__.py
   radseg/inference/device.py
+  radseg/inference/fitted.py
   radseg/inference/model.py
   radseg/inference/model_files.py
   radseg/inference/picture.py
@@ -167,7 +175,9 @@ set(LIBRARY_SCRIPTS
   radseg/networks/__init__.py
   radseg/networks/blocks.py
   radseg/networks/catalogue.py
+  radseg/networks/dsd_net.py
   radseg/networks/pyramid.py
+  radseg/networks/unets.py
   radseg/networks/volume_unet.py
   radseg/panel/__init__.py
   radseg/panel/controls.py
@@ -264,8 +274,10 @@ set(LIBRARY_RESOURCES
   radseg/resources/labyrinth-shape.npz
   radseg/resources/median-nerve.md
   radseg/resources/median-nerve.safetensors
+  radseg/resources/pelvic-mri-texture.safetensors
   radseg/resources/pelvic-mri.md
   radseg/resources/pelvic-mri.safetensors
+  radseg/resources/spine-shape-shape-model.safetensors
   radseg/resources/temporal-bone-finder.safetensors
   radseg/resources/temporal-bone.md
   radseg/resources/temporal-bone.safetensors

@@ -1,11 +1,13 @@
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 import SimpleITK
+from pypdf import PdfReader
 
 from made_up import dicom, scan, true_area, wrist_png
 
@@ -110,9 +112,15 @@ def test_options_fill_in_only_what_the_file_lacks_and_no_identity_leaks(radseg, 
     dicom(tmp_path / "in/IM1", scan(1, 10.0)[0], PixelSpacing=[0.08, 0.08], PatientAge="012Y", **secrets)
     radseg.run(NERVE, tmp_path / "in", "--mm-per-pixel", 0.5, "--age", 60, "--scene")
     assert (radseg.findings()["age"], radseg.findings()["calibration"]["source"]) == (12, "PixelSpacing")
-    written = str(capsys.readouterr()).encode() + b"".join(
-        bytes(path) + path.read_bytes() for path in radseg.out.rglob("*.*")
-    )
+    assert radseg("export", radseg.out, "--out", radseg.out / "export", "--pdf") == 0
+    assert radseg("inspect", tmp_path / "in") == 0
+    written = str(capsys.readouterr()).encode()
+    for path in radseg.out.rglob("*.*"):
+        written += bytes(path) + path.read_bytes()
+        if path.suffix == ".pdf":
+            written += PdfReader(path).pages[0].extract_text().encode()
+        elif zipfile.is_zipfile(path):
+            written += b"".join(map(zipfile.ZipFile(path).read, zipfile.ZipFile(path).namelist()))
     assert not [secret for secret in (b"Zyxwv", b"ID987654", b"19510203") if secret in written]
 
 

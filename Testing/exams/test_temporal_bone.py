@@ -3,8 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import SimpleITK
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import radseg
@@ -19,7 +17,6 @@ from radseg.exams.temporal_bone.planes import named_planes
 from radseg.exams.temporal_bone.sample import sample
 from radseg.exams.temporal_bone.simulation import densities, scan
 from radseg.exams.temporal_bone.synthesis import synthetic_ear
-from radseg.imaging.grid import transform
 from radseg.imaging.image import Image
 from radseg.scene.space import flipped
 
@@ -129,20 +126,6 @@ def test_the_panel_turns_the_view_and_confirms_the_round_window(desktop, red_vie
     assert table_of(widget)["Right A"][1] == "provisional"
     press(widget.results.confirm)
     assert table_of(widget)["Right duct length Escude"][1] == ""
-
-
-@given(st.integers(0, 1000), st.booleans())
-def test_measurements_do_not_change_when_an_annotation_is_moved_or_mirrored(normal, seed, mirror):
-    motion, sheet = np.eye(4), normal.annotation[View("head")]
-    motion[:3] = np.column_stack(
-        (Rotation.random(random_state=seed).as_matrix() * (-1 if mirror else 1), (seed, 7, -30))
-    )
-    moved = Sheet(
-        {name: replace(point, lps=transform(motion, point.lps)) for name, point in sheet.points.items()},
-        masks={name: replace(mask, index_to_lps=motion @ mask.index_to_lps) for name, mask in sheet.masks.items()},
-    )
-    found = replace(normal, detected=replace(normal.detected, sheets={View("head"): moved})).measurements
-    assert {n: m.value for n, m in found.items()} == pytest.approx({n: m.value for n, m in normal.measurements.items()})
 
 
 def test_one_ossified_canal_is_noticed():

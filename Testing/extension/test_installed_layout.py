@@ -36,7 +36,11 @@ def installed(tmp_path_factory):
     return folder / "RadSeg/lib/Slicer-5.12/qt-scripted-modules"
 
 
-def load(folder, base_classes="", blocked="torch safetensors tqdm skimage sklearn av openpyxl"):
+def load(
+    folder,
+    base_classes="",
+    blocked="torch safetensors tqdm skimage sklearn av openpyxl matplotlib reportlab highdicom distributed",
+):
     command = [sys.executable, "-I", "-c", LOAD, folder, ROOT / "Testing", base_classes, blocked, *MODULES]
     return subprocess.check_output(command, text=True, cwd=folder).split()
 

@@ -81,7 +81,7 @@ def test_tilted_and_uneven_slices_keep_their_true_positions(tmp_path):
         assert image.pixels[0, k, 20, 30] == pytest.approx(value_at(image.to_lps((30, 20, k))), abs=2)
 
 
-@pytest.mark.parametrize("kind", ["png", "dcm", "nrrd"])
+@pytest.mark.parametrize("kind", ["png", "dcm", "nrrd", "nii", "nii.gz"])
 @pytest.mark.parametrize("kept", [0, 0.05, 0.6])
 def test_a_cut_file_gets_one_sentence_that_names_it(tmp_path, kind, kept):
     noise = np.random.default_rng(0).integers(0, 255, (90, 90), np.uint8)

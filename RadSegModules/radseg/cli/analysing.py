@@ -13,6 +13,7 @@ from radseg.core.exam import Exam
 from radseg.errors import RadSegError
 from radseg.exams.catalogue import find_exam
 from radseg.imaging.sources import only_source
+from radseg.inference.model_files import model_file, read_model
 from radseg.study.batch import Batch
 from radseg.study.case_folder import FINDINGS, CaseFolder
 from radseg.study.jobs import Outcome
@@ -69,11 +70,12 @@ def _known(exam: Exam, call: Namespace) -> dict[str, Any]:
             raise RadSegError(f"'{role}' is not a role. Use {', '.join(exam.roles)}.")
     hints = exam.split(None, known)[1]
     if call.model:
-        hints["model"] = known["model"] = call.model.resolve()  # A cluster's workers start elsewhere.
-    if call.model or (call.device not in ("auto", "cpu") and not call.scheduler):
-        from radseg.inference.model import load_model
+        known["model"] = call.model.resolve()  # A cluster's workers start elsewhere.
+        read_model(model_file(exam.name, hints), exam.model_name(hints), "np")
+    if call.device not in ("auto", "cpu") and not call.scheduler:
+        from radseg.inference.device import choose_device
 
-        load_model(exam.model or exam.name, hints | {"device": "cpu"} if call.scheduler else hints)
+        choose_device(call.device)
     return known
 
 

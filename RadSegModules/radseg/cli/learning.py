@@ -8,12 +8,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from radseg.core.exam import Exam
+from radseg.core.options import choice
 from radseg.errors import RadSegError
 from radseg.exams.catalogue import find_exam
 from radseg.export.tables import write_table
 from radseg.inference.device import choose_device
-from radseg.inference.model import load_model
-from radseg.inference.model_files import bundled_model
+from radseg.inference.fitted import save_fitted
+from radseg.inference.model_files import bundled_model, model_file, read_model
 from radseg.training.evaluation import run_trial, summary
 from radseg.training.loop import Training
 from radseg.training.pack import Pack, imagenet_encoder
@@ -22,6 +23,7 @@ from radseg.training.recipe import Recipe
 
 def prepare(call: Namespace) -> int:
     examples = list(find_exam(call.exam).part("dataset").examples(call.data, call.teacher))
+    examples = [one for one in examples if one.about.get("fold", -1) != call.leave_out_fold]
     Pack(call.exam, examples, {} if call.no_pretrained else imagenet_encoder()).save(call.out)
     print(f"Wrote {len(examples)} examples to {call.out}")
     return 0
@@ -29,10 +31,24 @@ def prepare(call: Namespace) -> int:
 
 def train(call: Namespace) -> int:
     exam = find_exam(call.exam)
+    if call.method:
+        method = choice("--method", "", exam.classical).read(call.method)
+        save_fitted(call.out, exam.model_name({"method": method}), exam.part(method).fit(Pack.load(call.data)))
+    else:
+        _train_a_network(exam, call)
+    print(f"Wrote {call.out}")
+    return 0
+
+
+def _train_a_network(exam: Exam, call: Namespace) -> None:
     recipes = exam.part("recipe").RECIPES
     recipe = recipes.get(call.architecture or next(iter(recipes)))
     if recipe is None:
         raise RadSegError(f"There is no architecture '{call.architecture}'. Use {', '.join(recipes)}.")
+    if call.shrink:
+        if recipe.design["architecture"] in ("pyramid", "volume-unet"):
+            raise RadSegError("--shrink is for the papers' networks. Name one with --architecture.")
+        recipe = replace(recipe, design={**recipe.design, "shrink": call.shrink})
     start = bundled_model(recipe.model or call.exam) if call.start == "bundled" else call.start and Path(call.start)
     if start and start.resolve() == call.out.resolve():
         raise RadSegError("The new model would replace the one that it starts from. Choose another --out.")
@@ -40,12 +56,10 @@ def train(call: Namespace) -> int:
         _fine_tune(exam, recipe, start, call)
     else:
         _train(recipe, Pack.load(call.data), start, call)
-    print(f"Wrote {call.out}")
-    return 0
 
 
 def _train(recipe: Recipe, pack: Pack, start: Path | None, call: Namespace) -> None:
-    if pack.exam != call.exam:
+    if (find_exam(pack.exam).model or pack.exam) != (find_exam(call.exam).model or call.exam):
         raise RadSegError(f"{call.data} is a pack for {pack.exam}, not for {call.exam}.")
     given = {name: getattr(call, name) for name in ("steps", "batch_size", "learning_rate") if getattr(call, name)}
     Training(replace(recipe, **given), pack, choose_device(call.device), call.seed, start).run(call.out)
@@ -67,8 +81,10 @@ def _fine_tune(exam: Exam, recipe: Recipe, start: Path | None, call: Namespace) 
 
 
 def evaluate(call: Namespace) -> int:
-    exam, hints = find_exam(call.exam), {"model": call.model, "device": call.device}
-    load_model(exam.model or exam.name, hints)  # A wrong model must not score as a run of refusals.
+    exam, hints = find_exam(call.exam), {"model": call.model, "device": call.device, "method": call.method}
+    hints = exam.split(None, hints)[1]
+    read_model(model_file(exam.model_name(hints), hints), exam.model_name(hints), "np")
+    choose_device(call.device)  # A wrong model or device must not score as a run of refusals.
     groups = exam.part("dataset").trials(call.data, call.split)
     for group in call.only or groups:
         if group not in groups:

@@ -104,6 +104,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_out(prepare, "PACK", "the .npz file")
     prepare.add_argument("--no-pretrained", action="store_true", help="do not download the ImageNet encoder")
 
+    prepare.add_argument("--leave-out-fold", type=int, metavar="N", help="for cross-validation, where data has folds")
     prepare.add_argument("--teacher", type=Path, metavar="FILE", help="a model that labels the data that has no labels")
 
     train = command("train", "learning", "train a model, or go on with an interrupted training")
@@ -114,6 +115,10 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--steps", type=_positive, metavar="N", help="default: as for the bundled model")
     train.add_argument("--batch-size", type=_positive, metavar="N", help="default: as for the bundled model")
     train.add_argument("--architecture", metavar="NAME", help="default: the bundled model's")
+    train.add_argument(
+        "--shrink", type=_positive, metavar="N", help="run a paper's network on an input N times smaller"
+    )
+    train.add_argument("--method", metavar="NAME", help="fit a classical method instead of a network")
     train.add_argument("--from", dest="start", metavar="MODEL", help="go on from a model file, or from 'bundled'")
     train.add_argument("--learning-rate", type=float, metavar="X", help="default: as for the bundled model")
     train.add_argument("--seed", type=int, default=0, metavar="N")
@@ -124,6 +129,7 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--split", choices=("train", "validation", "test"), default="test")
     evaluate.add_argument("--only", action="append", metavar="GROUP", help="one group of trials")
     evaluate.add_argument("--out", type=Path, metavar="DIR", help="for each case's scores and overlay")
+    evaluate.add_argument("--method", metavar="NAME", help="how to detect; the default is the network")
     _add_model(evaluate)
     _add_shapes(command("shapes", "shapes", "a collection of vertebral outlines", exam=False))
     return parser

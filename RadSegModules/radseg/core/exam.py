@@ -1,7 +1,7 @@
 """An exam: one clinical question, as one value."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from types import ModuleType
@@ -57,7 +57,8 @@ class Exam:
     structures: Mapping[str, Structure]
     landmarks: Mapping[str, str]  # Each name, and where the point belongs.
     measure: Callable[[Case, Annotation], Assessment]
-    methods: tuple[str, ...] = ("network",)
+    # Each classical method is a module of `package` with `detect` and `fit`. It names the clicks that it needs.
+    classical: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     own_options: tuple[Option, ...] = ()
     image_options: tuple[Option, ...] = ()  # These can be given for each role too.
     model: str | None = None  # The exam whose weights it uses, if not its own.
@@ -78,7 +79,7 @@ class Exam:
             for name in (self.roles if len(self.roles) > 1 else ())
             for option in (COMMON_OPTIONS[0], *self.image_options)
         ]
-        method = choice("method", "how to detect", self.methods)
+        method = choice("method", "how to detect", ("network", *self.classical))
         return (*COMMON_OPTIONS, role, method, *self.own_options, *self.image_options, *per_role)
 
     def split(self, main: Any, known: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -96,12 +97,17 @@ class Exam:
         return {prefix + name: value for name, value in hints.items() if prefix + name in known}
 
     def part(self, name: str) -> ModuleType:
-        return import_module(f"{self.package}.{name}")
+        return import_module(f"{self.package}.{name.replace('-', '_')}")
+
+    def model_name(self, hints: Mapping[str, Any]) -> str:
+        """What the model file that these hints call for says that it is for."""
+        return f"{self.name}-{hints['method']}" if hints.get("method") in self.classical else self.model or self.name
 
     def detect(self, case: Case) -> Annotation:
         self.check(case)
+        method = case.hints.get("method", "")
         try:
-            detect: Callable[[Case], Annotation] = self.part("detect").detect
+            detect: Callable[[Case], Annotation] = self.part(method if method in self.classical else "detect").detect
         except ModuleNotFoundError as error:
             raise RadSegError(f"The model needs the Python package '{error.name}', which is not installed.") from error
         return detect(case)

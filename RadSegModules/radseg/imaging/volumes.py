@@ -1,5 +1,7 @@
 """NRRD and NIfTI."""
 
+import gzip
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -27,6 +29,7 @@ def read_volume(path: Path, kind: str) -> Image:
     matrix = _index_to_lps(reader)
     if kind == "nifti":
         oriented = _check_nifti_forms(reader)
+        _check_nifti_length(path, reader, math.prod(size))
     else:
         oriented = reader.HasMetaDataKey("NRRD_space")
         matrix[:3] *= _nrrd_unit(path)
@@ -70,6 +73,15 @@ def _check_nifti_forms(reader: Any) -> bool:
         if not np.allclose(qform, sform, atol=0.01 * np.abs(qform[:, :3]).max()):
             raise RadSegError("its qform and sform disagree, so its sides or scale are uncertain")
     return has_qform or has_sform
+
+
+def _check_nifti_length(path: Path, reader: Any, voxels: int) -> None:
+    """ITK fills in what is missing without a word."""
+    end = round(float(reader.GetMetaData("vox_offset"))) + voxels * int(reader.GetMetaData("bitpix")) // 8
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        file.seek(end - 1)
+        if not file.read(1):
+            raise RadSegError("it is cut short")
 
 
 def _qform(reader: Any) -> np.ndarray:

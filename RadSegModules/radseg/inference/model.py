@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from radseg.core.annotation import Annotation
 from radseg.core.case import Case
-from radseg.inference.device import channels_last, choose_device, is_out_of_memory, place
+from radseg.inference.device import channels_last, choose_device, fastest_precision, is_out_of_memory, place
 from radseg.inference.model_files import model_file, model_fingerprint
 from radseg.inference.weights import load_network
 from radseg.networks.blocks import fold_batch_norms
@@ -25,8 +25,8 @@ class Model:
     fingerprint: str
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self.network(channels_last(inputs))
-        return outputs
+        outputs: Tensor = self.network(channels_last(inputs.to(next(self.network.parameters()).dtype)))
+        return outputs.float()
 
     def tensor(self, values: object) -> Tensor:
         return torch.from_numpy(np.array(values, np.float32)).to(self.device)
@@ -57,4 +57,4 @@ def detect_with_model(exam: str, case: Case, detect: Callable[[Case, Model], Ann
 def _load(path: Path, fingerprint: str, exam: str, device: torch.device) -> Model:
     network = load_network(path, exam)
     fold_batch_norms(network)
-    return Model(place(network, device), device, fingerprint)
+    return Model(place(network.to(fastest_precision(device)), device), device, fingerprint)

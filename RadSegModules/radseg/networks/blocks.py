@@ -26,6 +26,17 @@ class Residual(nn.Module):
         return (self.second(self.first(features).relu_()) + self.shortcut(features)).relu_()
 
 
+def double_convolution(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(ConvNorm(inputs, outputs), nn.ReLU(True), ConvNorm(outputs, outputs), nn.ReLU(True))
+
+
+def mostly_background(head: nn.Conv2d) -> nn.Conv2d:
+    """Start a last layer at what is true of nearly every pixel."""
+    assert head.bias is not None
+    nn.init.constant_(head.bias, -4.0)
+    return head
+
+
 def fold_batch_norms(network: nn.Module) -> None:
     """Merge each batch norm into its convolution. The network can no longer be trained."""
     for layer in list(network.eval().modules()):

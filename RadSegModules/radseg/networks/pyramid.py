@@ -7,7 +7,7 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch.nn import functional
 
-from radseg.networks.blocks import ConvNorm, Residual
+from radseg.networks.blocks import ConvNorm, Residual, mostly_background
 
 STRIDE = 4
 _WIDTHS = (64, 128, 256, 128, 128)
@@ -38,9 +38,7 @@ class Pyramid(nn.Module):
         self.dropout = nn.Dropout2d(dropout)
         self.laterals = nn.ModuleList(ConvNorm(own, width, 1) for own in _WIDTHS)
         self.merges = nn.ModuleList(ConvNorm(width, width) for _ in _WIDTHS[1:])
-        self.head = nn.Conv2d(width, outputs, 3, padding=1)
-        assert self.head.bias is not None
-        nn.init.constant_(self.head.bias, -4.0)  # Nearly every pixel is background.
+        self.head = mostly_background(nn.Conv2d(width, outputs, 3, padding=1))
 
     def forward(self, pictures: Tensor) -> Tensor:
         features = functional.max_pool2d(self.stem(pictures).relu_(), 3, 2, 1)

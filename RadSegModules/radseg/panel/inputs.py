@@ -49,7 +49,7 @@ class Inputs:
             *(o for o in exam.image_options if o.name in _TYPED_FOR_AN_IMAGE),
             *(options[name] for name in _FOLDED),
         ):
-            if len(option.choices) != 1:
+            if len(option.choices) != 1 and not any(option.name in clicks for clicks in exam.classical.values()):
                 self._add_field(more, option)
 
     @property

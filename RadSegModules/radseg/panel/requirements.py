@@ -10,7 +10,8 @@ import slicer.util
 
 from radseg.errors import RadSegError
 
-MODELS = ("torch", "safetensors", "tqdm", "scikit-image", "openpyxl", "av")
+CLASSICAL = ("safetensors", "tqdm", "scikit-image", "openpyxl", "av")
+MODELS = ("torch", *CLASSICAL)
 EXPORT = ("tqdm", "openpyxl", "matplotlib", "reportlab", "highdicom")
 _IMPORTED_AS = {"scikit-image": "skimage"}
 _OFFLINE = (

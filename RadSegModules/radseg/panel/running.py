@@ -9,7 +9,7 @@ import qt
 from radseg.panel import controls
 from radseg.panel.inputs import Inputs
 from radseg.panel.prompt import Prompt
-from radseg.panel.requirements import ensure_requirements
+from radseg.panel.requirements import CLASSICAL, MODELS, ensure_requirements
 from radseg.scene import ExamLogic
 from radseg.scene.background_run import BackgroundRun, shared_worker
 
@@ -46,7 +46,10 @@ class Running:
 
     def start(self, **more_hints: Any) -> None:
         hints = {**self._inputs.hints(), **more_hints}
-        if ensure_requirements():
+        clicks = self._logic.exam.classical.get(hints.get("method") or "")
+        if clicks and not more_hints:
+            self._ask_for_clicks(clicks, {})
+        elif ensure_requirements(MODELS if clicks is None else CLASSICAL):
             self.current = BackgroundRun(self._logic, self._inputs.volume, hints, shared_worker())
             self.progress.setRange(0, 0)
             self._timer.start()
@@ -86,3 +89,13 @@ class Running:
             self.start(**self._logic.exam.about_image(role, seed=seed, seed_frame=frame))
 
         self._prompt.ask(self._seed_text, case.volume(case.view.role), 1, run_from)
+
+    def _ask_for_clicks(self, names: tuple[str, ...], given: dict[str, list[float]]) -> None:
+        if not names:
+            return self.start(**given)
+        case, option = self._inputs.open_case(), next(one for one in self._logic.exam.options if one.name == names[0])
+
+        def go_on(clicks: list[np.ndarray]) -> None:
+            self._ask_for_clicks(names[1:], {**given, names[0]: case.findings.case.image.to_index(clicks[0]).tolist()})
+
+        return self._prompt.ask(f"Click {option.help}.", case.volume(), 1, go_on)

@@ -74,7 +74,7 @@ class CaseRun(Job):
         for role, source in self._planned.sources.items():
             with reading(source.paths[0].name):
                 files[role] = sorted(map(digest, source.paths))
-        model = model_fingerprint(model_file(self.exam.model or self.exam.name, hints))
+        model = model_fingerprint(model_file(self.exam.model_name(hints), hints))
         known = {name: value for name, value in hints.items() if name not in ("model", "device")}
         everything = json.dumps([__version__, model, known, list(files.items())], sort_keys=True)
         return hashlib.sha256(everything.encode()).hexdigest()[:16]

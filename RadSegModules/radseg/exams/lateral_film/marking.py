@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from radseg.errors import RadSegError
 from radseg.exams.lateral_film import maps
 from radseg.exams.lateral_film.locating import CERVICAL, Pose, locate
 from radseg.exams.lateral_film.protocol import CERVICAL_BODIES, CORNERS, LUMBAR_BODIES, OUTLINES, POINTS, SACRUM_POINTS
@@ -12,7 +13,7 @@ from radseg.geometry.tracing import outline_of_map
 from radseg.imaging.labelled import Labels
 from radseg.inference.model import Model
 from radseg.inference.picture import Picture, Window
-from radseg.networks.pyramid import STRIDE
+from radseg.networks.pyramid import STRIDE, Pyramid
 
 _CELL_MM = maps.CLOSE_MM * STRIDE
 _VARIATIONS = ((1.0, 0), (0.92, 5), (1.08, -5))  # Zoom and degrees.
@@ -49,6 +50,8 @@ class _Body:
 
 def mark_film(model: Model, pixels: np.ndarray, pixel_size: np.ndarray) -> Marking | None:
     """None where no lateral neck or lumbar spine is seen."""
+    if not isinstance(model.network, Pyramid):
+        raise RadSegError("This model only outlines bones, so it serves only `radseg run xray-taod`.")
     picture = Picture(model, pixels)
     pose = locate(picture, pixel_size)
     if pose and pose.negative:

@@ -1,5 +1,7 @@
 """How the nerve network is trained."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -157,4 +159,9 @@ RECIPE = Recipe(
     batch_size=64,
     learning_rate=7e-4,
 )
-RECIPES = {"pyramid": RECIPE}
+_PAPERS = {"inputs": 2, "outputs": 2, "widths": [16, 32, 64, 128, 256, 512]}  # Ando and Loh 2024.
+RECIPES = {
+    "pyramid": RECIPE,
+    "unet": replace(RECIPE, design={"architecture": "unet", "transposed": True, **_PAPERS}, learning_rate=3e-3),
+    "segnet": replace(RECIPE, design={"architecture": "segnet", **_PAPERS}, learning_rate=3e-3),
+}

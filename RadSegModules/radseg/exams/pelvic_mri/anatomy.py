@@ -26,3 +26,8 @@ TO_PLACE = {
     "anal_front_lower": "The bottom of the anal canal's front wall.",
 }
 PCL_ENDS = ("last_coccygeal_joint", "coccyx_tip", "sacrococcygeal_joint")
+CLICKS = {
+    "pubis_click": "the middle of the pubic bone",
+    "promontory_click": "the promontory",
+    "coccyx_click": "the tip of the coccyx",
+}

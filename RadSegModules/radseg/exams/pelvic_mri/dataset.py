@@ -11,7 +11,7 @@ from scipy import ndimage
 from radseg.core.annotation import Annotation, View
 from radseg.core.case import Case
 from radseg.core.from_labels import sheet_of
-from radseg.exams.pelvic_mri.anatomy import PUBIC_BONE, UNTAGGED
+from radseg.exams.pelvic_mri.anatomy import CLICKS, PUBIC_BONE, UNTAGGED
 from radseg.exams.pelvic_mri.maps import ORGAN_POINTS, PUBIC_POINTS
 from radseg.exams.pelvic_mri.slices import FOLDS, entries, examples
 from radseg.geometry.contours import resampled
@@ -32,6 +32,7 @@ def trials(data: Path, _split: str) -> dict[str, Iterator[Trial]]:
     for fold in range(FOLDS):
         own = [entry for entry in entries(data) if entry["fold"] == fold]
         groups[f"slices-{fold}"] = map(_slice, own)
+        groups[f"clicked-{fold}"] = _clicked(own)
         groups[f"series-{fold}"] = map(_series, [entry for entry in own if "series" in entry])
         groups[f"straining-{fold}"] = _straining([entry for entry in own if entry["source"] == "men_t2"])
     return groups | {"wrong-kind": _wrong_kind(data)}
@@ -51,6 +52,24 @@ def _trial(name: str, image: Image, frames: list[Labels], k: int = 0) -> Trial:
 
 def _slice(entry: _Entry) -> Trial:
     return _trial(entry["name"], read_image([entry["image"]]).plane(entry["labelled_slice"]), [_labels(entry)])
+
+
+def _clicked(own: list[_Entry]) -> Iterator[Trial]:
+    """With clicks that are about 3 mm off along each axis. A point that is out of view gets the nearest in view."""
+    random = np.random.default_rng(0)
+    for entry in own:
+        trial, labels = _slice(entry), Labels.read(entry["labels"])
+        image, sacrum = trial.case.image, labels.outlines["sacrum"]
+        ends = [
+            labels.points.get(n, sacrum[pick(sacrum[:, 1])])
+            for n, pick in (("promontory", np.argmin), ("coccyx_tip", np.argmax))
+        ]
+        places = np.array([resampled(labels.outlines[PUBIC_BONE], 99).mean(0), *ends])
+        places = (places + random.normal(0, 3, (3, 2)) / image.pixel_size).clip(
+            0, np.array(image.planes.shape[:0:-1]) - 1
+        )
+        hints = {name: [*at, 0] for name, at in zip(CLICKS, places.tolist(), strict=True)}
+        yield Trial(replace(trial.case, hints=hints), trial.truth)
 
 
 def _series(entry: _Entry) -> Trial:

@@ -3,8 +3,10 @@
 It is stored with the findings, so that a corrected point is tracked anew without the pixels.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -83,7 +85,11 @@ def measure_motion(
         for f in frames
     ]
     small = [frame / (np.percentile(frame, 99) or 1) for frame in small]
-    flows = np.array([optical_flow_ilk(a, b, radius=5, num_warp=5, gaussian=True)[::-1] for a, b in pairwise(small)])
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        flows = np.array(
+            list(pool.map(partial(optical_flow_ilk, radius=5, num_warp=3, gaussian=True), small[:-1], small[1:]))
+        )
+    flows = flows[:, ::-1]
     inside = np.any([filled(np.linalg.solve(axes, (bone - corner).T).T, small[0].shape) for bone in bones], axis=0)
     return Motion(corner, axes, flows[..., ::_STORED_EVERY, ::_STORED_EVERY], _bone_motion(small, inside, start))
 

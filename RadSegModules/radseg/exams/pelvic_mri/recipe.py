@@ -1,7 +1,5 @@
 """How the pelvis network is trained. Lengths are in millimetres."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -145,13 +143,4 @@ _RECIPE = Recipe(
     batch_size=32,
     learning_rate=1e-3,
 )
-
-
-def _without(fold: int) -> Recipe:
-    def batches(pack: Pack, device: torch.device) -> _Batches:
-        return _Batches(replace(pack, examples=[e for e in pack.examples if e.about.get("fold") != fold]), device)
-
-    return replace(_RECIPE, batches=batches)
-
-
-RECIPES = {"pyramid": _RECIPE} | {f"pyramid-fold-{fold}": _without(fold) for fold in range(3)}
+RECIPES = {"pyramid": _RECIPE}

@@ -16,6 +16,7 @@ EXAM = Exam(
     landmarks=LANDMARKS,
     to_place=tuple(LANDMARKS),
     measure=measure,
+    classical={"shape-model": ()},
     model=MODEL,
     complete_edit=complete_edit,
 )

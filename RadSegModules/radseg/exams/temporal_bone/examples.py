@@ -13,7 +13,7 @@ from radseg.exams.temporal_bone import tissues
 from radseg.exams.temporal_bone.anatomy import HEAD
 from radseg.exams.temporal_bone.exam import EXAM
 from radseg.exams.temporal_bone.frames import COARSE_MM, SIDES, box, side_of
-from radseg.exams.temporal_bone.lessons import examples_of
+from radseg.exams.temporal_bone.lessons import examples_of, synthetic_examples
 from radseg.exams.temporal_bone.shape_model import aligned_meshes, bundled_shape_model
 from radseg.exams.temporal_bone.simulation import densities
 from radseg.geometry.fitting import nearest_orthogonal
@@ -38,6 +38,7 @@ def examples(data: Path, teacher: Path | None = None) -> Iterator[Example]:
         grid = box(labels.to_lps(np.array(labels.pixels.shape[:0:-1]) / 2), COARSE_MM, (24, 24, 24))
         block = regridded(smooth, labels.index_to_lps @ np.diag((2, 2, 2, 1)), grid, (24, 24, 24), 1)
         yield _head("block", block, grid, {side_of(pose): pose})
+    yield next(synthetic_examples())
     yield Example({"moves": _moves_to_other_shapes(data)}, {"kind": "shapes"})
     for name in TRAINING_HEADS:
         folder = data / "temporal" / name

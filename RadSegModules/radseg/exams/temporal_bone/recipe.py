@@ -9,6 +9,7 @@ from radseg.exams.temporal_bone import tissues
 from radseg.exams.temporal_bone.frames import CLASSES, COARSE_MM, FINDER, FINE_MM, HEAT_BIAS, LABYRINTH, WINDOW_CENTRE
 from radseg.exams.temporal_bone.inputs import network_inputs
 from radseg.inference.views import box_positions, enlarge, sample_volume
+from radseg.networks.dsd_net import SUPERVISION
 from radseg.training.augment import Dice, blur, stack_padded
 from radseg.training.losses import class_loss, heat_loss, weighted_error
 from radseg.training.pack import Example, Pack
@@ -203,6 +204,11 @@ def _finder_loss(outputs: Tensor, batch: Batch) -> Tensor:
     return 0.1 * found + 5 * weighted_error(outputs[:, 2:], batch["axes"], heat.amax(1, True))
 
 
+def _deeply_supervised_loss(outputs: Tensor, batch: Batch) -> Tensor:
+    levels = zip(SUPERVISION, outputs.split(len(CLASSES), 1), strict=True)
+    return torch.stack([weight * class_loss(logits, batch["truth"]) for weight, logits in levels]).sum()
+
+
 RECIPES = {
     "volume-unet": Recipe(
         design={"architecture": "volume-unet", "inputs": 1, "outputs": len(CLASSES), "widths": [32, 56, 80, 96]},
@@ -211,6 +217,14 @@ RECIPES = {
         steps=5000,
         batch_size=12,
         learning_rate=4e-3,
+    ),
+    "dsd-net": Recipe(
+        design={"architecture": "dsd-net", "inputs": 1, "outputs": len(CLASSES)},
+        batches=_EarPatches,
+        loss=_deeply_supervised_loss,
+        steps=5000,
+        batch_size=4,
+        learning_rate=5e-3,
     ),
     "finder": Recipe(
         design={"architecture": "volume-unet", "inputs": 1, "outputs": 8, "widths": [16, 32, 48], "unfold": False},

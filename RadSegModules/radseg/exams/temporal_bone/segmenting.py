@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from radseg.core.annotation import Mask
+from radseg.exams.temporal_bone.bridging import bridge_canals
 from radseg.exams.temporal_bone.frames import CLASSES, FINE_MM, LABYRINTH, WINDOW, WINDOW_SHAPE, side_of
 from radseg.exams.temporal_bone.inputs import network_inputs
 from radseg.exams.temporal_bone.scan import Scan
@@ -107,6 +108,7 @@ def segment_ear(scan: Scan, model: Model, pose: np.ndarray) -> Ear | None:
         if fit is None:
             break
         ear = Ear(window, units[0, 0].cpu().numpy(), logits.cpu().numpy(), classes, fit)
+        bridge_canals(ear.logits, ear.classes)
         if np.linalg.norm(transform(fit.pose - pose, shapes.mean), axis=1).max() < _LOOK_AGAIN_MM:
             break
         pose = fit.pose

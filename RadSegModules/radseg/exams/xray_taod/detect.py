@@ -11,7 +11,9 @@ from radseg.exams.lateral_film.marking import mark_film
 from radseg.exams.lateral_film.protocol import AXIS_POINTS, MODEL, with_corners
 from radseg.exams.lateral_film.sheets import rated, scale_concerns, the_film
 from radseg.exams.xray_taod.anatomy import FILM
+from radseg.exams.xray_taod.paper_detect import detect_by_masks
 from radseg.inference.model import Model, detect_with_model
+from radseg.networks.unets import UNet
 
 _LOOKS_LIKE_AN_AXIS = 0.2
 
@@ -22,6 +24,8 @@ def detect(case: Case) -> Annotation:
 
 def _detect(case: Case, model: Model) -> Annotation:
     image = case.image
+    if isinstance(model.network, UNet):
+        return detect_by_masks(image, model)
     marking = mark_film(model, the_film(image), image.pixel_size)
     if (
         marking is None

@@ -1,5 +1,6 @@
-"""The exam trains the shared film network."""
+"""The exam trains the shared film network, or one of its paper's."""
 
-from radseg.exams.lateral_film.recipe import RECIPES
+from radseg.exams.lateral_film import recipe
+from radseg.exams.xray_taod import paper_recipe
 
-__all__ = ["RECIPES"]
+RECIPES = recipe.RECIPES | paper_recipe.RECIPES
