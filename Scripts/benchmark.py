@@ -1,16 +1,21 @@
 #!/usr/bin/env python3
-"""Each exam's time on the CPU through each interface, beside nnU-Net's network in the same run.
+"""Each exam's time and memory through each interface, beside two baselines in the same run.
 
-The baseline is MONAI's DynUNet, untrained, with a plan like nnU-Net's, half-overlapping windows and no
-mirroring. One window is timed and multiplied by their number, so it counts neither reading nor resampling.
+nnU-Net is MONAI's DynUNet, untrained, with a plan like nnU-Net's, half-overlapping windows and no mirroring. One
+window is timed and multiplied by their number, so it counts neither reading nor resampling. The paper's network is
+untrained too, and takes the place of ours in the same pipeline.
 """
 
+import argparse
 import math
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,12 +26,18 @@ from monai.networks.nets import DynUNet
 from pydicom import dcmread, uid
 
 import radseg
-from radseg.errors import RadSegError
+from radseg.cli.main import main as command_line
 from radseg.exams.catalogue import exam_names, find_exam
 from radseg.imaging.dicom_writing import write_synthetic_dicom
 from radseg.imaging.image import Image
+from radseg.inference.model import load_model
+from radseg.inference.weights import save_model
+from radseg.networks.catalogue import build_network
 from radseg.scene import ExamLogic
-from radseg.scene.volumes import add_image, remove_image
+from radseg.scene.volumes import add_image, remove_image, voxels_of
+
+PAPERS = {"median-nerve": "unet", "xray-taod": "attention-unet", "temporal-bone": "dsd-net"}
+BATCH = 120
 
 
 def larger(exam: str, image: Image) -> Image:
@@ -81,40 +92,122 @@ def nnunet_seconds(exam: str, image: Image) -> float:
         return seconds(partial(network, torch.zeros(1, 1, *window))) * windows * len(image.pixels)
 
 
-def in_the_scene(exam: str, image: Image) -> tuple[float, float]:
-    """A run of the module's logic, and one step of a drag."""
+def in_the_networks(exam: str, path: Path) -> tuple[float, list[torch.Size]]:
+    """Their time in one analysis, and the sizes that the main one was given."""
+    names = [find_exam(exam).model_name({}), *["temporal-bone-finder"] * (exam == "temporal-bone")]
+    networks, moments, sizes = [load_model(name, {}).network for name in names], [], []
+    hooks = [networks[0].register_forward_pre_hook(lambda _, given: sizes.append(given[0].shape))]
+    for network in networks:
+        hooks.append(network.register_forward_pre_hook(lambda *_: moments.append(-time.perf_counter())))
+        hooks.append(network.register_forward_hook(lambda *_: moments.append(time.perf_counter())))
+    radseg.analyze(path, exam)
+    for hook in hooks:
+        hook.remove()
+    return sum(moments), sizes
+
+
+def papers_seconds(exam: str, path: Path, rest: float, sizes: list[torch.Size]) -> float:
+    """The film's U-Net has a pipeline of its own. The others get the views that our network got."""
+    if exam not in PAPERS:
+        return math.nan
+    design = find_exam(exam).part("recipe").RECIPES[PAPERS[exam]].design
+    save_model(file := path.with_name("paper.safetensors"), build_network(design), exam, design)
+    if exam == "xray-taod":
+        return seconds(lambda: radseg.analyze(path, exam, model=file).status)
+    model = load_model(exam, {"model": file})
+    with torch.inference_mode():
+        return rest + sum(sizes.count(size) * seconds(partial(model, torch.zeros(size))) for size in set(sizes))
+
+
+def in_the_scene(exam: str, image: Image) -> tuple[float, float, float]:
+    """A run of the module's logic, one step of a drag, and one brush stroke."""
     logic, volume = ExamLogic(find_exam(exam)), add_image(image, exam)
     run, case = seconds(partial(logic.run, volume), 1), logic.open(volume)
-    points = case.nodes.landmarks
+    points, segments = case.nodes.landmarks, case.nodes.segmentation.GetSegmentation()
+    name = next(n for n in case.findings.annotation[case.view].masks if n != "C2")
+    labelmap = segments.GetSegment(name).GetRepresentation("Binary labelmap")
 
     def drag() -> None:
         points.SetNthControlPointPosition(0, *np.add(points.GetNthControlPointPosition(0), 0.05))
 
-    step = seconds(drag, 10)
+    def stroke() -> None:
+        voxels = voxels_of(labelmap).ravel()
+        voxels[np.flatnonzero(voxels == segments.GetSegment(name).GetLabelValue())[0]] = 0
+        labelmap.Modified()
+
+    step, before = seconds(drag, 10), case.findings
+    painting = seconds(stroke, 3)
+    assert case.findings is not before
     logic.close(volume)
     remove_image(volume)
-    return run, step
+    return run, step, painting
 
 
-def row(exam: str, image: Image) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        path = saved(image, Path(folder))
-        try:
-            library = seconds(lambda: radseg.analyze(path, exam).status)
-        except RadSegError as refusal:
-            return f"  refused: {refusal}"
-        command = [sys.executable, "-m", "radseg", "run", exam, str(path), "--out", f"{folder}/out"]
-        cold = seconds(partial(subprocess.run, command, check=True, capture_output=True), 1)
-    (logic, drag), peer = in_the_scene(exam, image), nnunet_seconds(exam, image)
-    return f"{library:7.2f} s{logic:7.2f} s{cold:8.1f} s{1000 * drag:6.0f} ms{peer:8.1f} s{peer / library:7.1f}"
+def fresh_process(*arguments: object) -> tuple[float, float]:
+    """Its seconds, and its peak memory in GB. A small Python starts it, so that none of this one's is counted."""
+    peak = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+    peak += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    start = time.perf_counter()
+    kilobytes = subprocess.check_output([sys.executable, "-c", peak, sys.executable, *map(str, arguments)])
+    return time.perf_counter() - start, int(kilobytes) / 1e6
+
+
+def figures(exam: str, image: Image, folder: Path) -> dict[str, float]:
+    path = saved(image, folder)
+    library, (networks, sizes) = seconds(lambda: radseg.analyze(path, exam).status, 3), in_the_networks(exam, path)
+    cold, memory = fresh_process("-m", "radseg", "run", exam, path, "--out", folder / "cold")
+
+    def anew(*arguments: object) -> None:
+        shutil.rmtree(out := folder / str(arguments[0]), ignore_errors=True)
+        with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+            assert command_line([*map(str, arguments), "--out", str(out)]) == 0
+
+    warm, export = (
+        seconds(partial(anew, *call)) for call in (("run", exam, path), ("export", folder / "run", "--pdf", "--dicom"))
+    )
+    logic, drag, stroke = in_the_scene(exam, image)
+    return {
+        "library s": library,
+        "networks %": 100 * networks / library,
+        "logic s": logic,
+        "warm s": warm,
+        "cold s": cold,
+        "GB": memory,
+        "export s": export,
+        "drag ms": 1000 * drag,
+        "stroke ms": 1000 * stroke,
+        "nnU-Net x": nnunet_seconds(exam, image) / library,
+        "paper x": papers_seconds(exam, path, library - networks, sizes) / library,
+    }
+
+
+def batch_gain(folder: Path) -> str:
+    film = find_exam("xray-taod").part("sample").sample()
+    for number in range(BATCH):
+        write_synthetic_dicom(replace(film, pixels=np.roll(film.pixels, number - 60, -1)), folder / "in", str(number))
+    cores, times = sorted(os.sched_getaffinity(0)), []
+    for jobs in (1, 2):
+        os.sched_setaffinity(0, cores[:jobs])
+        call = ("-m", "radseg", "run", "xray-taod", folder / "in", "--out", folder / str(jobs), "--jobs", jobs)
+        times.append(fresh_process(*call)[0])
+    os.sched_setaffinity(0, cores)
+    return f"{BATCH} films: {times[0]:.1f} s on one core, {times[1]:.1f} s on two, {times[0] / times[1]:.2f} times"
 
 
 def main() -> None:
-    print(f"{'':24}{'library':>9}{'logic':>9}{'cold CLI':>10}{'drag':>9}{'nnU-Net':>10}{'ratio':>7}")
-    for exam in sys.argv[1:] or exam_names():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("exams", nargs="*", metavar="EXAM")
+    exams = parser.parse_args().exams
+    print(f"Importing torch and slicer: {seconds(partial(fresh_process, '-c', 'import torch, slicer')):.2f} s")
+    for exam in exams or exam_names():
         small = find_exam(exam).part("sample").sample()
         for size, image in (("small", small), ("large", larger(exam, small))):
-            print(f"{exam + ', ' + size:24}{row(exam, image)}", flush=True)
+            with tempfile.TemporaryDirectory() as folder:
+                found = figures(exam, image, Path(folder))
+            print(f"{exam}, {size}:", ", ".join(f"{name} {value:.3g}" for name, value in found.items()), flush=True)
+    if not exams:
+        with tempfile.TemporaryDirectory() as folder:
+            print(batch_gain(Path(folder)))
 
 
 if __name__ == "__main__":
