@@ -8,7 +8,7 @@ import pydicom
 import pytest
 from pypdf import PdfReader
 
-from made_up import wrist_png
+from made_up import dicom, region, scan, wrist_png
 from radseg.exams.catalogue import exam_names
 from radseg.study.case_folder import findings_of
 
@@ -77,3 +77,21 @@ def test_the_report_and_the_dicom_files_hold_what_was_found(radseg, tmp_path, ex
         said = subprocess.run(["dciodvfy", file], capture_output=True, text=True).stderr.splitlines()
         assert {"Segmentation", "ComprehensiveSR"} & set(said)
         assert [line for line in said if line.startswith("Error")] == []
+
+
+def test_a_loops_outline_refers_to_its_frame_and_no_name_is_printed(radseg, tmp_path, recwarn):
+    loop, scale = np.array([scan(1, area)[0] for area in (7.0, 10.0, 16.0)]), region((0, 0, 479, 319), (0.008, 0.008))
+    tags = {"StudyInstanceUID": "1.2.3", "SeriesInstanceUID": "1.2.4", "SequenceOfUltrasoundRegions": [scale]}
+    kind = pydicom.uid.UltrasoundMultiFrameImageStorage
+    radseg.run(
+        "median-nerve",
+        dicom(tmp_path / "a.dcm", loop, SOPClassUID=kind, PatientName="Zyxwv", **tags),
+        "--set",
+        "frame=2",
+    )
+    assert radseg("export", radseg.out, "--out", tmp_path / "export", "--dicom") == 0
+    outline = pydicom.dcmread(next(tmp_path.rglob("inlet.seg.dcm")))
+    (groups,) = outline.PerFrameFunctionalGroupsSequence
+    assert groups.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber == 3
+    assert outline.pixel_array.sum() * 0.08**2 == pytest.approx(radseg.value("CSA"), rel=0.02)
+    assert not [warning for warning in recwarn if "Zyxwv" in str(warning.message)]

@@ -31,9 +31,7 @@ def report_of(
         Code("363679005", "SCT", "Imaging procedure"),
         [*(_group(name, found, shown) for name, found in measured.items()), _summary(findings, stored, shown)],
     )
-    document = sr.ComprehensiveSR(evidence, report, is_complete=True, **new_series("measurements", 902))
-    document.SpecificCharacterSet = "ISO_IR 192"
-    return document
+    return sr.ComprehensiveSR(evidence, report, is_complete=True, **new_series("measurements", 902))
 
 
 def _group(name: str, found: Measurement, frames: Sequence[SourceFrame]) -> sr.MeasurementsAndQualitativeEvaluations:
@@ -73,7 +71,7 @@ def _lines(found: Measurement, frames: Sequence[SourceFrame]) -> Iterator[sr.Coo
 
 
 def _reference(kind: Any, frame: SourceFrame) -> Any:
-    return kind.from_source_image(frame.dataset, [frame.number + 1] if "NumberOfFrames" in frame.dataset else None)
+    return kind(frame.dataset.SOPClassUID, frame.dataset.SOPInstanceUID, frame.numbers)
 
 
 def _with_comments(group: Any, *comments: str) -> Any:

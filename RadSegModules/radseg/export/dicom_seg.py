@@ -1,5 +1,6 @@
 """A view's outlines as a DICOM Segmentation, on the grid of the images that they were drawn on."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import highdicom
 import numpy as np
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
+from pydicom.uid import SecondaryCaptureImageStorage
 
 from radseg.core.annotation import Mask, View
 from radseg.core.findings import Findings
@@ -44,7 +46,11 @@ def segmentation_of(findings: Findings, view: View, frames: Sequence[SourceFrame
         return None
     names = [name for name in masks if any(name == own for _, own in cuts)]
     files = {id(frame.dataset): frame.dataset for frame, _ in cuts}
-    used = [frame for frame in frames if id(frame.dataset) in files]
+    used = [frame for frame in frames if id(frame.dataset) in files and (image.header.oriented or frame.time == time)]
+    in_a_loop = not image.header.oriented and "NumberOfFrames" in used[0].dataset
+    if in_a_loop:  # Highdicom takes an image that has no place in the patient only as a single frame.
+        files = {0: copy.deepcopy(used[0].dataset)}
+        files[0].SOPClassUID, files[0].NumberOfFrames = SecondaryCaptureImageStorage, 1
     pixels = np.zeros((len(used), *shape[1:], len(names)), bool)
     for (frame, name), cut in cuts.items():
         pixels[used.index(frame), ..., names.index(name)] = cut
@@ -55,7 +61,17 @@ def segmentation_of(findings: Findings, view: View, frames: Sequence[SourceFrame
     segmentation.ContentCreatorName = None
     if not image.header.oriented:
         segmentation.PatientOrientation = frames[0].dataset.get("PatientOrientation")
+    if in_a_loop:
+        _refer_to(used[0], segmentation)
     return segmentation
+
+
+def _refer_to(frame: SourceFrame, segmentation: highdicom.seg.Segmentation) -> None:
+    for element in segmentation.iterall():
+        if element.keyword == "ReferencedSOPClassUID":
+            element.value = frame.dataset.SOPClassUID
+    for groups in segmentation.PerFrameFunctionalGroupsSequence if frame.numbers else ():
+        groups.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber = frame.numbers
 
 
 def _description(findings: Findings, number: int, name: str, mask: Mask) -> highdicom.seg.SegmentDescription:

@@ -30,6 +30,11 @@ class SourceFrame:
     time: int  # The frame of the image that it is part of.
     index_to_lps: np.ndarray
 
+    @property
+    def numbers(self) -> list[int] | None:
+        """As a reference counts it: from 1, and not at all in a file of one frame."""
+        return [self.number + 1] if int(self.dataset.get("NumberOfFrames") or 1) > 1 else None
+
     def pixels_at(self, lps: np.ndarray) -> np.ndarray | None:
         """In DICOM's count, from the first pixel's corner. None unless all lie on this frame."""
         index = transform(np.linalg.inv(self.index_to_lps), lps) + 0.5
@@ -46,6 +51,8 @@ def source_frames(paths: Sequence[Path], image: Image) -> list[SourceFrame]:
     for dataset in open_series(paths, pixels=False):
         if not all(dataset.get(uid) for uid in (*_UIDS, *["FrameOfReferenceUID"] * image.header.oriented)):
             raise RadSegError("Its image lacks the UIDs that a DICOM result refers to.")
+        dataset.decode()
+        dataset.SpecificCharacterSet = "ISO_IR 192"  # The results take it over, and need more than ASCII.
         for tag in _PRESENT:
             setattr(dataset, tag, dataset.get(tag))
         if image.header.oriented and not dataset.get("SliceThickness"):

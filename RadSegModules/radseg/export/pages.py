@@ -61,8 +61,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]], shares: Sequence
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
         *((f"{side}PADDING", (0, 0), (-1, -1), 1.5) for side in ("TOP", "BOTTOM", "LEFT", "RIGHT")),
     ]
-    widths = [f"{100 * share / sum(shares)}%" for share in shares]
-    return Table([[text(name, size, bold=True) for name in header], *cells], widths, style=style, spaceBefore=4)
+    widths = [WIDTH * share / sum(shares) for share in shares]
+    return Table(
+        [[text(name, size, bold=True) for name in header], *cells], widths, style=style, spaceBefore=4, hAlign="LEFT"
+    )
 
 
 def in_columns(header: Sequence[str], rows: Sequence[Sequence[Any]], shares: Sequence[float], size: float) -> Table:

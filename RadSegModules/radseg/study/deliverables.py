@@ -1,5 +1,6 @@
 """A results folder as tables, reports and DICOM, in a new folder."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,8 @@ def write_deliverables(
             if reports:
                 write_case_report(findings, stored, out / "reports" / f"{name}.pdf")
             if dicom:
-                _write_dicom(findings, stored, sources[name], out / "dicom" / name)
+                with warnings.catch_warnings(action="ignore"):  # Their text can quote a patient's name.
+                    _write_dicom(findings, stored, sources[name], out / "dicom" / name)
         except ModuleNotFoundError:
             raise
         except Exception as error:
@@ -65,9 +67,12 @@ def _write_dicom(findings: Findings, stored: Mapping[str, Any], paths: Mapping[s
     files = {id(frame.dataset): frame.dataset for own in frames.values() for frame in own}
     if len({str(file.PatientID) for file in files.values()}) > 1:
         raise RadSegError("Its images are of different patients.")
+    first = frames[case.role][0].dataset
     documents = {f"{role}.seg.dcm": segmentation_of(findings, findings.view(role), frames[role]) for role in frames}
     report = report_of(findings, stored, frames[case.role], list(files.values()))
     for name, document in {**documents, "report.sr.dcm": report}.items():
         if document:
+            for tag in {"DeidentificationMethod", "DeidentificationMethodCodeSequence"} & set(first.dir()):
+                document.add(first[tag])
             with replacing(out / name) as draft:
                 document.save_as(draft, enforce_file_format=True)
