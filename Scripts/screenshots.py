@@ -22,6 +22,7 @@ def main() -> None:
         widget = desktop.open_module(name)
         user.press(widget.inputs.sample)
         user.run(widget)
+        widget.study.box.collapsed = name != "MedianNerveUS"
         widget.parent.resize(560, 100)
         desktop.wait_until(lambda: True)
         with tempfile.TemporaryDirectory() as folder:

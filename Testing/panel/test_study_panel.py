@@ -4,7 +4,7 @@ from PIL import Image as Pillow
 from PySide6 import QtCore, QtTest
 
 from host import desktop as host
-from host.user import drag, press
+from host.user import drag, press, type_into
 from made_up import scan, wrist_png
 
 SCALES = "case,mm_per_pixel\n" + "".join(f"{name},0.08\n" for name in ("a", "b", "c", "edge"))
@@ -49,7 +49,7 @@ def test_a_study_is_run_reviewed_by_keyboard_and_exported(widget, radseg, tmp_pa
     corrected = widget.inputs.volume.GetName()
     original = radseg.value("D1", corrected)
     drag(widget.inputs.case.nodes.landmarks, "D1_end", (25, 0, 0))
-    key(widget, QtCore.Qt.Key_Right)
+    key(widget, QtCore.Qt.Key_Down)
     accepted = widget.inputs.volume.GetName()
     key(widget, QtCore.Qt.Key_Return)
     assert mrml.GetNumberOfNodesByClass("vtkMRMLSegmentationNode") == 1
@@ -71,7 +71,10 @@ def test_a_study_is_run_reviewed_by_keyboard_and_exported(widget, radseg, tmp_pa
 
 def test_a_correction_survives_closing_the_scene(widget, radseg, mrml):
     press(widget.reviewing.start)
+    skipped = widget.inputs.volume.GetName()
+    type_into(widget.inputs.fields["age"], "61")
     press(widget.reviewing.next)
+    assert (radseg.findings(skipped)["age"], radseg.findings(skipped).get("review")) == (61, None)
     name = widget.inputs.volume.GetName()
     drag(widget.inputs.case.nodes.landmarks, "D1_end", (25, 0, 0))
     mrml.Clear()

@@ -33,7 +33,7 @@ def train(call: Namespace) -> int:
     exam = find_exam(call.exam)
     if call.method:
         method = choice("--method", "", exam.classical).read(call.method)
-        save_fitted(call.out, exam.model_name({"method": method}), exam.part(method).fit(Pack.load(call.data)))
+        save_fitted(call.out, exam.model_name({"method": method}), exam.part(method).fit(_pack_for(exam, call.data)))
     else:
         _train_a_network(exam, call)
     print(f"Wrote {call.out}")
@@ -52,15 +52,22 @@ def _train_a_network(exam: Exam, call: Namespace) -> None:
     start = bundled_model(recipe.model or call.exam) if call.start == "bundled" else call.start and Path(call.start)
     if start and start.resolve() == call.out.resolve():
         raise RadSegError("The new model would replace the one that it starts from. Choose another --out.")
+    if start and read_model(start, recipe.model or call.exam, "np")[1]["design"] != recipe.design:
+        raise RadSegError(f"{start} is another kind of network. Give its --architecture and --shrink.")
     if call.data.is_dir():
         _fine_tune(exam, recipe, start, call)
     else:
-        _train(recipe, Pack.load(call.data), start, call)
+        _train(recipe, _pack_for(exam, call.data), start, call)
+
+
+def _pack_for(exam: Exam, path: Path) -> Pack:
+    pack = Pack.load(path)
+    if find_exam(pack.exam).model_name({}) != exam.model_name({}):
+        raise RadSegError(f"{path} is a pack for {pack.exam}, not for {exam.name}.")
+    return pack
 
 
 def _train(recipe: Recipe, pack: Pack, start: Path | None, call: Namespace) -> None:
-    if (find_exam(pack.exam).model or pack.exam) != (find_exam(call.exam).model or call.exam):
-        raise RadSegError(f"{call.data} is a pack for {pack.exam}, not for {call.exam}.")
     given = {name: getattr(call, name) for name in ("steps", "batch_size", "learning_rate") if getattr(call, name)}
     Training(replace(recipe, **given), pack, choose_device(call.device), call.seed, start).run(call.out)
 

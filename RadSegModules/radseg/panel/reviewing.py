@@ -1,6 +1,5 @@
 """The review queue's controls."""
 
-import getpass
 from collections.abc import Callable
 from typing import Any
 
@@ -18,15 +17,15 @@ class Reviewing:
     def __init__(self, study: Study, logic: ExamLogic, inputs: Inputs, on_case: Callable[[], None]) -> None:
         self._study, self._logic, self._inputs, self._on_case = study, logic, inputs, on_case
         self.queue: ReviewQueue | None = None
-        self.reviewer = controls.text_field(getpass.getuser(), "The name that is stored with your decisions.")
+        self.reviewer = controls.text_field("your login name", "The name that is stored with your decisions.")
         self.start = controls.button("Review", "Step through the results, least certain first.", self._start)
         study.form.addRow("Reviewer", controls.row(self.reviewer, self.start))
-        self.previous = _with_key("Previous", "Ctrl+Left", "Corrections are saved.", lambda: self._move(-1))
+        self.previous = _with_key("Previous", "Ctrl+Up", "Corrections are saved.", lambda: self._move(-1))
         self.accept = _with_key("Accept", "Ctrl+Return", "Confirm and save what you see.", lambda: self._decide(False))
         self.reject = _with_key(
             "Reject", "Ctrl+Del", "Leave its numbers out of the tables.", lambda: self._decide(True)
         )
-        self.next = _with_key("Next", "Ctrl+Right", "Corrections are saved.", lambda: self._move(1))
+        self.next = _with_key("Next", "Ctrl+Down", "Corrections are saved.", lambda: self._move(1))
         self._buttons, self.status = (
             controls.row(self.previous, self.accept, self.reject, self.next),
             controls.text_label(),

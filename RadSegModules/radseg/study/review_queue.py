@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from radseg.core.findings import Findings
+from radseg.core.findings import STATE, Findings
 from radseg.errors import RadSegError
 from radseg.scene import ExamLogic
 from radseg.scene.scene_case import SceneCase
@@ -11,7 +11,7 @@ from radseg.scene.volumes import remove_image
 from radseg.study.case_files import add_volumes, edited_findings, write_case
 from radseg.study.case_folder import CaseFolder
 from radseg.study.results_folder import ResultsFolder, with_sources
-from radseg.study.review import certainty, review_of
+from radseg.study.review import Review, certainty, review_of
 
 
 class ReviewQueue:
@@ -57,12 +57,18 @@ class ReviewQueue:
             raise RadSegError("No case of the folder is open.")
         if self.case.unconfirmed and not rejected:
             self.case.confirm()
-        self._save(self.case.findings, rejected=rejected)
+        self._save(self.case.findings, review_of(self.case.findings, self.reviewer, rejected=rejected))
 
     def save_corrections(self) -> None:
+        """A typed age or a new run is saved too, but is no decision."""
         now, saved = self.case and self.case.findings, self._saved
-        if now and saved and (now.edits is not saved.edits or now.case.to_json() != saved.case.to_json()):
-            self._save(now, rejected=False)
+        if now and saved and any(store(now) != store(saved) for store in STATE.values()):
+            corrected = now.corrected and (STATE["edits"](now), now.case.calibrations) != (
+                STATE["edits"](saved),
+                saved.case.calibrations,
+            )
+            earlier = (self.folder.stored() or {}).get("review") if now.detected is saved.detected else None
+            self._save(now, review_of(now, self.reviewer) if corrected else earlier)
 
     def close(self) -> None:
         self.save_corrections()
@@ -72,10 +78,13 @@ class ReviewQueue:
             remove_image(volume)
         self._volumes = {}
 
-    def _save(self, findings: Findings, *, rejected: bool) -> None:
-        run, review = (self.folder.stored() or {}).get("run"), review_of(findings, self.reviewer, rejected=rejected)
-        about = {"pixels": findings.case.fingerprints(), "run": run, "review": review}
+    def _save(self, findings: Findings, review: Review | None) -> None:
+        about = {
+            "pixels": findings.case.fingerprints(),
+            "run": (self.folder.stored() or {}).get("run"),
+            "review": review,
+        }
         write_case(self.folder, findings.named(self.folder.path.name), about)
         self._saved = findings
-        self.unreviewed.discard(self.folder)
+        (self.unreviewed.discard if review else self.unreviewed.add)(self.folder)
         self.results.write_measurements()
