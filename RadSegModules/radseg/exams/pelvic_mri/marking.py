@@ -97,10 +97,14 @@ def mark(picture: Picture, window: Window, variations: tuple[tuple[float, int], 
         if outline is not None:
             marking.labels.outlines[name] = window.to_picture(outline)
             marking.heat[name] = float(probability[probability > 0.5].mean())
+    if "bladder" in marking.labels.outlines and "bladder_base" not in marking.labels.points:
+        wall = marking.labels.outlines["bladder"]
+        marking.labels.points["bladder_base"] = wall[np.linalg.solve(window.axes, wall.T)[1].argmax()]
+        marking.heat["bladder_base"] = _FOUND["bladder_base"]
     return marking
 
 
 def _near_the_bladder(probability: np.ndarray) -> np.ndarray:
     """A loop of bowel that holds fluid has a lowest point too."""
     lumen = pieces(probability > 0.5)
-    return ndimage.distance_transform_edt(~lumen[0]) <= _BASE_FROM_LUMEN if lumen else np.ones_like(probability)
+    return ndimage.maximum_filter(lumen[0], 2 * _BASE_FROM_LUMEN + 1) if lumen else np.ones_like(probability)

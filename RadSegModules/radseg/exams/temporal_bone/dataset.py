@@ -16,6 +16,7 @@ from radseg.exams.temporal_bone.examples import TRAINING_HEADS, TRAINING_MAPS, e
 from radseg.exams.temporal_bone.frames import CLASSES
 from radseg.exams.temporal_bone.simulation import densities, scan
 from radseg.exams.temporal_bone.tissues import read_tissues
+from radseg.imaging.grid import transform
 from radseg.imaging.image import Image
 from radseg.imaging.reading import read_image
 from radseg.training.evaluation import Trial
@@ -35,6 +36,7 @@ def trials(data: Path, split: str) -> dict[str, Iterator[Trial]]:
         "abnormal": (trial for name in maps for trial in _simulated(folder, name, abnormal=True)),
         "real": (Trial(_case(f"{path.parent.name}-{path.stem}", read_image([path]))) for path in scans),
         "turned": _turned(next(path for path in scans if path.stem == "slab")),
+        "soft-kernel": (_against_the_bone_series(path) for path in scans if path.stem.startswith("soft_")),
         "no-ear": _without_an_ear(data),
     }
 
@@ -78,6 +80,30 @@ def _turned(path: Path) -> Iterator[Trial]:
         motion = np.eye(4)
         motion[:3, :3] = Rotation.from_rotvec(30 * axis / np.linalg.norm(axis), degrees=True).as_matrix()
         yield moved(f"turned-{number}", motion, image)
+
+
+def _against_the_bone_series(soft: Path) -> Trial:
+    """The reference is the model's result on the same ear's bone series, after a rigid registration."""
+    import SimpleITK
+
+    bone = soft.with_stem(soft.stem.removeprefix("soft_"))
+    fixed, moving = (SimpleITK.ReadImage(path, SimpleITK.sitkFloat32) for path in (bone, soft))
+    motion, method = SimpleITK.Euler3DTransform(), SimpleITK.ImageRegistrationMethod()
+    motion.SetCenter(centre := fixed.TransformIndexToPhysicalPoint([side // 2 for side in fixed.GetSize()]))
+    method.SetMetricAsCorrelation()
+    method.SetOptimizerAsRegularStepGradientDescent(1, 1e-3, 100, gradientMagnitudeTolerance=1e-8)
+    method.SetOptimizerScalesFromPhysicalShift()
+    method.SetShrinkFactorsPerLevel([3])
+    method.SetSmoothingSigmasPerLevel([0.6])
+    method.SetInitialTransform(motion)
+    method.Execute(fixed, moving)
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.reshape(motion.GetMatrix(), (3, 3))
+    matrix[:3, 3] = motion.TransformPoint(centre) - matrix[:3, :3] @ centre
+    found = EXAM.detect(_case("bone", read_image([bone])))[View(HEAD)]
+    masks = {name: replace(mask, index_to_lps=matrix @ mask.index_to_lps) for name, mask in found.masks.items()}
+    points = {name: replace(point, lps=transform(matrix, point.lps)) for name, point in found.points.items()}
+    return Trial(_case(soft.stem, read_image([soft])), Annotation({View(HEAD): Sheet(points, masks=masks)}))
 
 
 def _without_an_ear(data: Path) -> Iterator[Trial]:

@@ -40,8 +40,8 @@ def side_of(pose: np.ndarray) -> str:
 
 
 def fine_grid(index_to_lps: np.ndarray) -> np.ndarray:
-    """The scan's grid, with each voxel split evenly into parts of at most 0.3 mm."""
-    parts = np.ceil(np.linalg.norm(index_to_lps[:3, :3], axis=0) / 0.3 - 1e-6)
+    """The scan's voxels, split into parts of at most 0.21 mm. Coarser stairs cost a thin canal much of its overlap."""
+    parts = np.ceil(np.linalg.norm(index_to_lps[:3, :3], axis=0) / 0.21 - 1e-6)
     finer = np.diag((*1 / parts, 1))
     finer[:3, 3] = (1 / parts - 1) / 2
     return np.asarray(index_to_lps @ finer)

@@ -6,7 +6,7 @@ import numpy as np
 
 from radseg.core.annotation import Sheet
 from radseg.core.exam import Cut
-from radseg.exams.temporal_bone.frames import SIDES, fine_grid
+from radseg.exams.temporal_bone.frames import SIDES
 from radseg.exams.temporal_bone.planes import Plane, named_planes, plane_of
 from radseg.imaging.grid import shifted, spacing_of
 from radseg.imaging.image import Image
@@ -19,7 +19,7 @@ def segment_grid(image: Image, detected: Sheet) -> tuple[np.ndarray, tuple[int, 
     """Fine, and only around the ears: a whole head at that size would take a gigabyte."""
     if not detected.masks:
         return image.index_to_lps, image.pixels.shape[1:]
-    grid = fine_grid(image.index_to_lps)
+    grid = next(iter(detected.masks.values())).index_to_lps
     boxes = [mask.part_of(grid) for mask in detected.masks.values()]
     margin = np.ceil(_MARGIN_MM / spacing_of(grid)).astype(int)
     low = np.min([start for start, _ in boxes], axis=0) - margin
