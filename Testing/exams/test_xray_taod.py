@@ -5,10 +5,14 @@ from hypothesis import strategies as st
 
 import radseg
 from made_up import film, findings_of, radiograph, scan
+from radseg.exams.lateral_film.derived import check_the_basion
+from radseg.exams.lateral_film.locating import Pose
+from radseg.exams.lateral_film.marking import Marking
 from radseg.exams.lateral_film.protocol import with_corners
 from radseg.exams.xray_taod import dataset
 from radseg.exams.xray_taod.exam import EXAM
 from radseg.imaging.image import Calibration, Image
+from radseg.imaging.labelled import Labels
 from radseg.training.evaluation import run_trial
 
 # The worked example: x forward, y up.
@@ -116,3 +120,11 @@ def test_real_films_of_another_hospital_have_their_levels_named(data):
     for trial in list(dataset.trials(data, "test")["cervical"])[:3]:
         scores = run_trial(EXAM, trial, {})[1]
         assert max(scores[f"distance/C{level}_anterior_inferior"] for level in range(2, 7)) < 4
+
+
+@pytest.mark.parametrize(("left_behind_mm", "doubted"), [(0, False), (9, True)])
+def test_a_basion_that_does_not_fit_its_skull_is_uncertain(left_behind_mm, doubted):
+    points = {"opisthion": (70, 0), "hard_palate": (0, 0), "basion": (41, -2 + left_behind_mm)}
+    pose, labels = Pose("cervical", np.zeros(2), np.eye(2), 1, False, 1), Labels(dict(points))
+    check_the_basion(marking := Marking(pose, labels, dict.fromkeys(points, 0.9), dict.fromkeys(points, 0.0)))
+    assert (1.5 * marking.scatter["basion"] > 9) == doubted

@@ -1,11 +1,14 @@
-"""The two landmarks that the labels lack, read off the outlines."""
+"""What follows from the marks: the two landmarks that the labels lack, and where the skull says the basion is."""
 
 import numpy as np
 
 from radseg.exams.lateral_film.marking import Marking
+from radseg.exams.lateral_film.sheets import UNSURE
 from radseg.geometry.contours import resampled
 
 _CLIVUS_MM = 10
+# The basion's place, with the opisthion at 0 and the palate at 1, and its usual and greatest stray in training.
+_BASION, _USUAL_STRAY, _GREATEST_STRAY = 0.413 + 0.032j, 0.033, 0.08
 
 
 def add_derived_points(marking: Marking) -> None:
@@ -30,3 +33,15 @@ def add_derived_points(marking: Marking) -> None:
         forward = around(plate[1], points[plate[0]][None])
         offsets = around("C2_posterior_superior", axis) / (forward / np.abs(forward))
         add("C2_anterior_superior", axis[np.argmax(offsets.real - 10 * np.abs(offsets.imag))], "C2_posterior_superior")
+
+
+def check_the_basion(marking: Marking) -> None:
+    """The skull is rigid, so a basion that has not moved with it is as uncertain as it is far off."""
+    names = ("basion", "opisthion", "hard_palate")
+    if all(marking.heat.get(name, 0) > UNSURE for name in names):
+        places = np.linalg.solve(marking.pose.axes, np.transpose([marking.labels.points[name] for name in names]))
+        basion, opisthion, palate = places.T @ (1, 1j)
+        stray = abs((basion - opisthion) / (palate - opisthion) - _BASION)
+        if stray > _GREATEST_STRAY:
+            error = (stray / 1.5 + _USUAL_STRAY) * abs(palate - opisthion)
+            marking.scatter["basion"] = max(marking.scatter["basion"], error)

@@ -5,7 +5,7 @@ import numpy as np
 from radseg.core.annotation import Annotation, View
 from radseg.core.case import Case
 from radseg.core.from_labels import sheet_of
-from radseg.exams.lateral_film.derived import add_derived_points
+from radseg.exams.lateral_film.derived import add_derived_points, check_the_basion
 from radseg.exams.lateral_film.locating import CERVICAL
 from radseg.exams.lateral_film.marking import mark_film
 from radseg.exams.lateral_film.protocol import AXIS_POINTS, MODEL, with_corners
@@ -35,6 +35,7 @@ def _detect(case: Case, model: Model) -> Annotation:
         return Annotation(
             concerns=("No lateral view of the upper neck was found. If this is one, place the points by hand.",)
         )
+    check_the_basion(marking)
     add_derived_points(marking)
     sheet = sheet_of(image, with_corners(marking.labels))
     return Annotation({View(FILM): rated(sheet, image, marking)}, scale_concerns(image, marking))
