@@ -23,6 +23,8 @@ from radseg.training.recipe import Recipe
 
 def prepare(call: Namespace) -> int:
     examples = list(find_exam(call.exam).part("dataset").examples(call.data, call.teacher))
+    if call.leave_out_fold is not None and not any(one.about.get("fold") == call.leave_out_fold for one in examples):
+        raise RadSegError(f"This data has no fold {call.leave_out_fold}.")
     examples = [one for one in examples if one.about.get("fold", -1) != call.leave_out_fold]
     Pack(call.exam, examples, {} if call.no_pretrained else imagenet_encoder()).save(call.out)
     print(f"Wrote {len(examples)} examples to {call.out}")
