@@ -125,15 +125,14 @@ def in_the_scene(exam: str, image: Image) -> tuple[float, float, float]:
     run, case = seconds(partial(logic.run, volume), 1), logic.open(volume)
     points, segments = case.nodes.landmarks, case.nodes.segmentation.GetSegmentation()
     name = next(n for n in case.findings.annotation[case.view].masks if n != "C2")
-    labelmap = segments.GetSegment(name).GetRepresentation("Binary labelmap")
 
     def drag() -> None:
         points.SetNthControlPointPosition(0, *np.add(points.GetNthControlPointPosition(0), 0.05))
 
     def stroke() -> None:
-        voxels = voxels_of(labelmap).ravel()
+        voxels = voxels_of(segments.GetSegment(name).GetRepresentation("Binary labelmap")).ravel()
         voxels[np.flatnonzero(voxels == segments.GetSegment(name).GetLabelValue())[0]] = 0
-        labelmap.Modified()
+        segments.InvokeEvent(segments.SourceRepresentationModified)
 
     step, before = seconds(drag, 10), case.findings
     painting = seconds(stroke, 3)
