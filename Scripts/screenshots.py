@@ -33,7 +33,7 @@ def main() -> None:
         page = panel.crop((0, 0, panel.width + picture.width, panel.height))
         page.paste(picture, (panel.width, (panel.height - picture.height) // 2))
         ImageDraw.Draw(page).text((panel.width + 8, 6), "Synthetic sample", "white", font_size=15)
-        page.quantize(256, Image.Quantize.MAXCOVERAGE).save(ROOT / f"Resources/{name}.png", optimize=True)
+        page.save(ROOT / f"Resources/{name}.png", optimize=True)
         desktop.close_module(widget)
         scene().Clear()
 
