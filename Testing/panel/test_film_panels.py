@@ -32,6 +32,20 @@ def test_one_point_moves_every_line_that_uses_it_and_a_new_run_keeps_it(desktop)
     assert case.nodes.drawing("BDI").GetLineLengthWorld() == pytest.approx(case.findings.measurements["BDI"].value)
 
 
+def test_only_the_selected_measurement_is_captioned(desktop):
+    widget = desktop("XRayTAOD")
+    press(widget.inputs.sample)
+    run(widget)
+    nodes = widget.inputs.case.nodes
+
+    def captioned():
+        return [name for name in ("BDI", "BAI") if nodes.drawing(name).GetDisplayNode().GetPropertiesLabelVisibility()]
+
+    assert captioned() == []
+    nodes.focus("BAI")
+    assert captioned() == ["BAI"]
+
+
 def test_manual_mode_gives_numbers_without_torch(desktop, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     widget = desktop("XRayTAOD")

@@ -33,13 +33,12 @@ def show_landmarks(node: Any, landmarks: Mapping[str, Point], movable: Container
         node.SetNthControlPointSelected(number, point.placed_by == "model")
 
 
-def show_drawing(node: Any, drawing: Drawing, caption: str, *, captioned: bool) -> None:
+def show_drawing(node: Any, drawing: Drawing, caption: str) -> None:
     """A point of the line that is a landmark bears its name, and can be dragged."""
     _place(node, [handle or "" for handle in drawing.handles], list(drawing.points))
     for number, handle in enumerate(drawing.handles):
         node.SetNthControlPointLocked(number, handle is None)
     node.SetName(caption)
-    node.GetDisplayNode().SetPropertiesLabelVisibility(captioned)
 
 
 def show_outline(node: Any, loop: np.ndarray) -> None:

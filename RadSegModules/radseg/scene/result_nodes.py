@@ -100,7 +100,7 @@ class ResultNodes:
         return Sheet(points=moved, removed=frozenset(gone))
 
     def focus(self, measurement: str | None) -> None:
-        """Show one measurement's lines alone, or with None all of them."""
+        """Show one measurement's lines alone with its caption, or with None all the lines."""
         self._focus = measurement
         self.set_visible(self._visible)
 
@@ -110,6 +110,8 @@ class ResultNodes:
             if node.IsA("vtkMRMLDisplayableNode"):
                 other = self._focus and key.startswith(_DRAWING) and key.split(".")[1] != self._focus
                 node.SetDisplayVisibility(visible and not other)
+            if key.startswith(_DRAWING):  # All captions at once would hide the anatomy and each other.
+                node.GetDisplayNode().SetPropertiesLabelVisibility(key == f"{_DRAWING}{self._focus}.0")
 
     def editable(self) -> list[Any]:
         return list(self._observations)
@@ -157,7 +159,7 @@ class ResultNodes:
                 wanted.add(key := f"{_DRAWING}{name}.{number}")
                 value = "" if measurement.value is None else f" {measurement.text}"
                 node = self._node(key, markups.DRAWING_CLASSES[len(drawing.points)])
-                markups.show_drawing(node, drawing, label(name) + value, captioned=number == 0)
+                markups.show_drawing(node, drawing, label(name) + value)
         self._remove(lambda key: key.startswith(_DRAWING) and key not in wanted)
 
     def _node(self, key: str, class_name: str) -> Any:

@@ -15,11 +15,12 @@ from radseg.errors import RadSegError
 from radseg.imaging.image import Calibration
 from radseg.scene.host import remove_node, scene
 from radseg.scene.result_nodes import ResultNodes
-from radseg.scene.slice_views import jump_to, show_plane
+from radseg.scene.slice_views import show_plane, zoom_to
 from radseg.scene.volumes import browser_of, image_of
 
 _IMAGE = "image."
 _UNDO_STEPS = 100
+_CLOSE_UP_MM = 60
 
 
 class SceneCase:
@@ -55,7 +56,7 @@ class SceneCase:
             for _, plane in findings.exam.cuts(image, sheet, self.view.frame):
                 show_plane(volume, plane.index_to_lps, plane.pixels.shape[:1:-1])
         elif volume is not None and points:
-            jump_to(volume, points[0])
+            zoom_to(volume, points[0], _CLOSE_UP_MM)
 
     def with_pixels(self) -> Findings:
         """A reopened scene's findings hold no pixels of their own."""

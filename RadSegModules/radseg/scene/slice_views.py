@@ -23,6 +23,8 @@ def show_volume(volume: Any, *, flat: bool) -> None:
     if flat:
         show_plane(volume, middle_slice, size[:2])
     else:
+        for node in nodes_of_class("vtkMRMLSliceNode"):
+            node.SetOrientationToDefault()  # A flat image may have turned it.
         jump_to(volume, transform(middle_slice, (*size[:2] / 2, 0)))
 
 
@@ -44,6 +46,16 @@ def turn_view(
     axes = [axis / np.linalg.norm(axis) for axis in (x, y, np.cross(x, y))]
     for (row, column), value in np.ndenumerate(np.column_stack((*axes, origin))):
         node.GetSliceToRAS().SetElement(row, column, value)
+    _fit(node, extent)
+
+
+def zoom_to(volume: Any, lps: np.ndarray, millimetres: float) -> None:
+    for node in nodes_of_class("vtkMRMLSliceNode"):
+        _fit(node, millimetres)
+    jump_to(volume, lps)
+
+
+def _fit(node: Any, extent: ArrayLike) -> None:
     pixels = np.array(node.GetDimensions()[:2])
     node.SetXYZOrigin(0, 0, 0)
     node.SetFieldOfView(*pixels * (np.asarray(extent) / pixels).max(), node.GetFieldOfView()[2])
