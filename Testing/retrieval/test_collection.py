@@ -117,3 +117,16 @@ def test_a_classifier_learns_known_spurs_and_narrowed_discs(radseg, tmp_path, ta
     assert radseg("shapes", "classify", "--classifier", model, "--out", radseg.out / "p.csv", *at) == 0
     unseen = radseg.table("p.csv")[80:]
     assert np.mean([(float(row["probability"]) > 0.5) == int(row["case"]) % 2 for row in unseen]) >= 0.9
+
+
+def test_a_tree_looks_at_few_shapes_and_takes_in_new_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr("radseg.retrieval.tree.WORTHWHILE", 2000)
+    shapes = vertebrae(2401)
+    with closing(Collection(tmp_path / "c", create=True)) as many:
+        many.put(*(Entry(str(n), [Shape("C3", one)]) for n, one in enumerate(shapes[1:])))
+        many.vectors.grow_trees()
+        many.put(Entry("new", [Shape("C3", shapes[0])]))
+        tree, key = many.vectors.tree("tokens"), many.vectors.all("tokens.key")[-1]
+        rows = tree.near(np.linalg.norm(tree.centres - key, axis=1), 100, lambda rows: rows % 2 == 0)
+        assert (2400 in rows, 100 <= len(rows) < 400, (rows % 2).any()) == (True, True, False)
+        assert search(many, Query(shapes[0]), "tokens")[0].case == "new"

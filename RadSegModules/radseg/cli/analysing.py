@@ -13,7 +13,7 @@ from radseg.core.exam import Exam
 from radseg.errors import RadSegError
 from radseg.exams.catalogue import find_exam
 from radseg.imaging.sources import only_source
-from radseg.inference.model_files import model_file, read_model
+from radseg.inference.model_files import check_model
 from radseg.study.batch import Batch
 from radseg.study.case_folder import FINDINGS, CaseFolder
 from radseg.study.jobs import Outcome
@@ -71,7 +71,7 @@ def _known(exam: Exam, call: Namespace) -> dict[str, Any]:
     hints = exam.split(None, known)[1]
     if call.model:
         known["model"] = call.model.resolve()  # A cluster's workers start elsewhere.
-        read_model(model_file(exam.name, hints), exam.model_name(hints), "np")
+        check_model(exam.model_name(hints), hints)
     if call.device not in ("auto", "cpu") and not call.scheduler:
         from radseg.inference.device import choose_device
 

@@ -14,7 +14,7 @@ from radseg.exams.catalogue import find_exam
 from radseg.export.tables import write_table
 from radseg.inference.device import choose_device
 from radseg.inference.fitted import save_fitted
-from radseg.inference.model_files import bundled_model, model_file, read_model
+from radseg.inference.model_files import bundled_model, check_model, read_model
 from radseg.training.evaluation import run_trial, summary
 from radseg.training.loop import Training
 from radseg.training.pack import Pack, imagenet_encoder
@@ -92,7 +92,7 @@ def _fine_tune(exam: Exam, recipe: Recipe, start: Path | None, call: Namespace) 
 def evaluate(call: Namespace) -> int:
     exam, hints = find_exam(call.exam), {"model": call.model, "device": call.device, "method": call.method}
     hints = exam.split(None, hints)[1]
-    read_model(model_file(exam.model_name(hints), hints), exam.model_name(hints), "np")
+    check_model(exam.model_name(hints), hints)
     choose_device(call.device)  # A wrong model or device must not score as a run of refusals.
     groups = exam.part("dataset").trials(call.data, call.split)
     for group in call.only or groups:

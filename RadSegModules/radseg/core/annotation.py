@@ -131,6 +131,9 @@ class Sheet:
             (self.removed | edits.removed) - set(edits.points),
         )
 
+    def with_doubted_points(self, doubt: str) -> "Sheet":
+        return replace(self, points={name: replace(point, doubt=doubt) for name, point in self.points.items()})
+
     def confirmations(self) -> "Sheet":
         """The edits by which a user accepts all that the model doubts here."""
 

@@ -22,16 +22,12 @@ def decision_of(findings: Mapping[str, Any]) -> str | None:
 def measurement_rows(findings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """The rows of one findings.json. A refused case has one, so that it is accounted for."""
     measurements = findings["measurements"] or {"": {"reason": " ".join(findings["notes"])}}
+    about, rejected = _about(findings), decision_of(findings) == "rejected"
     for name, found in measurements.items():
-        if decision_of(findings) == "rejected":
+        if rejected:
             found = {"unit": found.get("unit"), "reason": "The case was rejected in review."}
         own = {key: found.get(key) for key in _OF_A_MEASUREMENT}
-        yield {
-            **_about(findings),
-            "measurement": name,
-            **own,
-            "model_value": findings.get("model_values", {}).get(name),
-        }
+        yield {**about, "measurement": name, **own, "model_value": findings.get("model_values", {}).get(name)}
 
 
 def case_row(findings: Mapping[str, Any]) -> dict[str, Any]:

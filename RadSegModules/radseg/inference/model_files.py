@@ -48,6 +48,11 @@ def read_model(path: Path, exam: str, framework: str) -> tuple[dict[str, Any], d
     return tensors, about
 
 
+def check_model(exam: str, hints: Mapping[str, Any]) -> None:
+    """Refuse a wrong file before any case is run."""
+    read_model(model_file(exam, hints), exam, "np")
+
+
 def model_fingerprint(path: Path) -> str:
     return _fingerprint(path, path.stat().st_mtime_ns)
 

@@ -7,16 +7,14 @@ from skimage.util import view_as_blocks
 from radseg.inference.fitted import Arrays
 
 BLOCK = 5
-FEATURES = (
-    "mean", "deviation", "smoothness", "third moment", "uniformity", "entropy",
-    "contrast", "energy", "homogeneity", "correlation", "cluster shade", "cluster prominence", "information measure",
-)  # fmt: skip
 _LEVELS = 16
 _SAMPLES = 2500
 
 
 def block_features(window: np.ndarray) -> np.ndarray:
-    """[block, feature] of greys from 0 to 1."""
+    """[block, feature] of greys from 0 to 1: mean, deviation, smoothness, third moment, uniformity and entropy;
+    then Haralick's contrast, energy, homogeneity, correlation, cluster shade and prominence, and information measure.
+    """
     blocks = view_as_blocks(window, (BLOCK, BLOCK)).reshape(-1, BLOCK, BLOCK)
     levels = (blocks * _LEVELS).clip(0, _LEVELS - 1).astype(np.uint8)
     directions = np.arange(4) * np.pi / 4

@@ -3,13 +3,11 @@
 The slice faces left. Places are pixels of a window around a click.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import ndimage, optimize
 from skimage import feature, morphology
 
-from radseg.core.annotation import Annotation, Sheet, View
+from radseg.core.annotation import Annotation, View
 from radseg.core.case import Case
 from radseg.core.from_labels import sheet_of
 from radseg.errors import RadSegError
@@ -78,8 +76,7 @@ def _detect(case: Case, fitted: Arrays) -> Annotation:
     points = {"pubis_superior": top, "pubis_inferior": bottom, "promontory": promontory, "coccyx_tip": coccyx}
     points["pubis_posterior"] = outline[np.linalg.norm((outline - promontory) * mm, axis=1).argmin()]
     sheet = sheet_of(image, Labels(points, {PUBIC_BONE: outline}), k)
-    doubted = {name: replace(point, doubt=_DOUBT) for name, point in sheet.points.items()}
-    return Annotation({View(case.role, frame): Sheet(doubted, masks=sheet.masks)})
+    return Annotation({View(case.role, frame): sheet.with_doubted_points(_DOUBT)})
 
 
 def _window(plane: np.ndarray, mm: np.ndarray, centre_mm: np.ndarray) -> np.ndarray:

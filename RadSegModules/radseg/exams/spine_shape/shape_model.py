@@ -85,7 +85,7 @@ def _detect(case: Case, fitted: Arrays) -> Annotation:
     shape = max((_fitted(grey_at, pose, fitted) for pose in distinct), key=lambda one: one[0])[1]
     named = {n: np.array((at.real, at.imag)) / image.pixel_size for n, at in zip(_NAMED, shape[32:], strict=True)}
     sheet = sheet_of(image, Labels({name: at for name, at in named.items() if name in LANDMARKS}))
-    sheet = replace(sheet, points={name: replace(point, doubt=_DOUBT) for name, point in sheet.points.items()})
+    sheet = sheet.with_doubted_points(_DOUBT)
     for level, eight in zip(_BODIES, shape[:32].reshape(4, 8), strict=True):
         outline = outlines.on_the_cortex(outlines.through_points(eight), greys(image))
         sheet = sheet.under(body_sheet(image, level, outline, doubt=_DOUBT))

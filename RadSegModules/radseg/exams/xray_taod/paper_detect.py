@@ -1,11 +1,9 @@
 """Marking a film with a U-Net of Shim et al. 2022, which gives masks. The points are read off their outlines."""
 
-from dataclasses import replace
-
 import numpy as np
 from PIL import Image as Pillow
 
-from radseg.core.annotation import Annotation, Sheet, View
+from radseg.core.annotation import Annotation, View
 from radseg.core.from_labels import sheet_of
 from radseg.exams.lateral_film.protocol import CERVICAL_BODIES, CORNERS
 from radseg.exams.lateral_film.sheets import the_film
@@ -56,5 +54,4 @@ def detect_by_masks(image: Image, model: Model) -> Annotation:
         ]
     labels = Labels(points, in_mm).moved(lambda at: at / image.pixel_size - 0.5)
     sheet = sheet_of(image, labels.moved(lambda at: at * (-1, 1) + (film.shape[1] - 1, 0)) if mirrored else labels)
-    doubted = {name: replace(point, doubt=_DOUBT) for name, point in sheet.points.items()}
-    return Annotation({View(FILM): Sheet(doubted, masks=sheet.masks)})
+    return Annotation({View(FILM): sheet.with_doubted_points(_DOUBT)})
