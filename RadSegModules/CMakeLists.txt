@@ -60,6 +60,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/pelvic_mri/dataset.py
   radseg/exams/pelvic_mri/detect.py
   radseg/exams/pelvic_mri/exam.py
+  radseg/exams/pelvic_mri/flow.py
   radseg/exams/pelvic_mri/grades.py
   radseg/exams/pelvic_mri/lessons.py
   radseg/exams/pelvic_mri/lines.py
@@ -74,6 +75,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/pelvic_mri/slices.py
   radseg/exams/pelvic_mri/synthesis.py
   radseg/exams/pelvic_mri/texture.py
+  radseg/exams/pelvic_mri/tracking.py
   radseg/exams/spine_shape/__init__.py
   radseg/exams/spine_shape/anatomy.py
   radseg/exams/spine_shape/body.py
@@ -165,6 +167,7 @@ set(LIBRARY_SCRIPTS
   radseg/inference/__init__.py
   radseg/inference/device.py
   radseg/inference/fitted.py
+  radseg/inference/integers.py
   radseg/inference/model.py
   radseg/inference/model_files.py
   radseg/inference/picture.py

@@ -2,10 +2,6 @@
 """The shape search's precision on real vertebrae, and its speed in a large collection."""
 
 import argparse
-import resource
-import tempfile
-import time
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +11,11 @@ from radseg.core.case import Case
 from radseg.exams.lateral_film.films import read_films
 from radseg.exams.spine_shape.dataset import trial_of
 from radseg.exams.spine_shape.exam import EXAM
-from radseg.exams.spine_shape.outlines import through_points
 from radseg.exams.spine_shape.sheets import bodies_on
-from radseg.retrieval.collection import Collection, Entry, Shape
 from radseg.retrieval.descriptors import WHOLE
-from radseg.retrieval.search import Query, search
 from radseg.retrieval.shapes import normalised
+from timing.search import TOP, report_search
 
-TOP = 25
 Outlines = dict[tuple[str, str, str], np.ndarray]  # By source, film and level.
 
 
@@ -80,42 +73,6 @@ def report_accuracy(data: Path, labelled: Outlines, found: Outlines, twins: Outl
             print(f"  {film:14}", *(f"{error:5.2f}" for key, error in errors.items() if key[1] == film))
 
 
-def build(path: Path, real: list[np.ndarray], count: int) -> None:
-    random = np.random.default_rng(0)
-    with closing(Collection(path, create=True)) as collection:
-        for start in range(len(collection.paths()), count // 5, 1000):
-            outlines = varied(real, 5000, random).reshape(1000, 5, -1)
-            shapes = ([Shape(f"C{3 + n}", outline) for n, outline in enumerate(five)] for five in outlines)
-            collection.put(*(Entry(str(start + n), own, {"age": str(20 + n % 70)}) for n, own in enumerate(shapes)))
-        collection.vectors.grow_trees()
-
-
-def varied(real: list[np.ndarray], count: int, random: np.random.Generator) -> np.ndarray:
-    spread = np.array([through_points(one) for one in np.eye(8)])
-    moves = random.normal(0, 0.004, (count, 8, 2)) @ (1, 1j) @ spread
-    return normalised(np.array(real))[random.integers(len(real), size=count)] + moves
-
-
-def report_speed(path: Path, queries: np.ndarray) -> None:
-    print("descriptor   first query  next query  each compared  same top 25")
-    for name, descriptor in WHOLE.items():
-        with closing(Collection(path)) as collection:
-
-            def timed(outline: np.ndarray, exhaustive: bool = False, name: str = name) -> tuple[float, set[object]]:
-                start = time.perf_counter()
-                matches = search(collection, Query(outline), name, where=["age>=30"], top=TOP, exhaustive=exhaustive)
-                return time.perf_counter() - start, {(match.case, match.level) for match in matches}
-
-            quick = [timed(outline) for outline in queries]
-            line = f"{name:12}{quick[0][0]:10.3f} s{np.median([seconds for seconds, _ in quick[1:]]):10.3f} s"
-            if descriptor.key:
-                slow = [timed(outline, exhaustive=True) for outline in queries]
-                same = np.mean([len(a[1] & b[1]) for a, b in zip(quick, slow, strict=True)]) / TOP
-                line += f"{np.median([seconds for seconds, _ in slow[1:]]):13.3f} s{same:12.1%}"
-        print(line)
-    print(f"Peak memory, with the comparisons: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -123,9 +80,7 @@ def main() -> None:
     call = parser.parse_args()
     labelled, found, twins = real_outlines(call.data)
     report_accuracy(call.data, labelled, found, twins)
-    with tempfile.TemporaryDirectory() as folder:
-        build(path := Path(folder, "large.sqlite"), list(found.values()), call.shapes)
-        report_speed(path, varied(list(found.values()), 12, np.random.default_rng(1)))
+    report_search(list(found.values()), call.shapes)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,6 @@ if __name__ == "__main__":
     if not __package__:
         sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-    from radseg.cli.main import main
+    from radseg.cli.main import program
 
-    sys.exit(main())
+    sys.exit(program())

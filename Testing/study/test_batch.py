@@ -57,9 +57,9 @@ def test_a_changed_input_option_or_model_is_noticed(radseg, wrists, tmp_path):
     wrist_png(folder / "w01.png", 3, 7.0)
     assert run_again(*SCALE) == {"w01"}
     assert run_again(*SCALE, "--age", 50) == {"w00", "w01"}
-    network = load_network(bundled_model(NERVE), NERVE)
+    network, about = load_network(bundled_model(NERVE), NERVE)
     network.head.bias.data += 0.5
-    save_model(model := tmp_path / "m.safetensors", network, NERVE, EXAM.part("recipe").RECIPES["pyramid"].design)
+    save_model(model := tmp_path / "m.safetensors", network, NERVE, about["design"])
     before = radseg.value("CSA", "w00")
     run_again(*SCALE, "--age", 50, "--model", model)
     assert radseg.value("CSA", "w00") > before

@@ -1,6 +1,7 @@
 """The command line's grammar. Each command's code is imported only when it is called."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,6 +12,13 @@ from radseg.exams.catalogue import exam_names
 from radseg.version import __version__
 
 WRONG_CALL = 2
+
+
+def program() -> int:
+    """`main`, for a process that ends with it."""
+    status = main()
+    gc.freeze()  # Else Python spends half a second on torch's and Slicer's objects as it exits.
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from radseg.imaging.grid import corners_of, regridded, shifted, transform
+from radseg.imaging.grid import box_around, corners_of, regridded, shifted, transform
 
 
 class View(NamedTuple):
@@ -50,12 +50,8 @@ class Mask(Mark):
         return cls(np.zeros((1, 1, 1), bool), np.eye(4), placed_by="user")
 
     def cropped(self) -> "Mask":
-        if not self.voxels.any():
-            return replace(self, voxels=np.zeros((1, 1, 1), bool))
-        filled = [np.flatnonzero(self.voxels.any(axes)) for axes in ((1, 2), (0, 2), (0, 1))]
-        box = tuple(slice(used[0], used[-1] + 1) for used in filled)
-        grid = shifted(self.index_to_lps, [side.start for side in box[::-1]])
-        return replace(self, voxels=self.voxels[box].copy(), index_to_lps=grid)
+        box, start = box_around(self.voxels)
+        return replace(self, voxels=self.voxels[box].copy(), index_to_lps=shifted(self.index_to_lps, start))
 
     def part_of(self, index_to_lps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The (i, j, k) start and the voxels of the box that holds this mask on another grid."""

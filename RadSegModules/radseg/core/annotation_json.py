@@ -73,7 +73,7 @@ def _contour_from_json(loops: list[str], **origin: Any) -> Contour:
 
 
 def packed(array: np.ndarray) -> str:
-    return base64.b64encode(zlib.compress(array.tobytes())).decode()
+    return base64.b64encode(zlib.compress(array.tobytes(), 1)).decode()
 
 
 def unpacked(text: str, dtype: str) -> np.ndarray:

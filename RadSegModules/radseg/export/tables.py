@@ -2,6 +2,8 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -44,15 +46,33 @@ def _about(findings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-        writer = csv.DictWriter(file, columns)
-        writer.writeheader()
-        writer.writerows({key: _as_text(cell) for key, cell in row.items()} for row in rows)
+    _write(path, columns, map(_escaped, rows))
+
+
+def replace_rows(path: Path, columns: Sequence[str], case: str, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Give one case new rows in a table that `write_table` wrote."""
+    cases = {name: list(own) for name, own in groupby(_read(path), itemgetter("case"))}
+    _write(path, columns, chain(*(cases | {_as_text(case): list(map(_escaped, rows))}).values()))
 
 
 def read_own_table(path: Path) -> list[dict[str, str]]:
+    return [{key: cell.removeprefix("'") for key, cell in row.items()} for row in _read(path)]
+
+
+def _write(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def _read(path: Path) -> list[dict[str, Any]]:
     with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        return [{k: cell.removeprefix("'") for k, cell in row.items()} for row in csv.DictReader(file)]
+        return list(csv.DictReader(file))
+
+
+def _escaped(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: _as_text(cell) for key, cell in row.items()}
 
 
 def _as_text(cell: Any) -> Any:

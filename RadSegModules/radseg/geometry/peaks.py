@@ -3,22 +3,24 @@
 import numpy as np
 
 _REACH = 3
+_CELLS = np.arange(2.0 * _REACH + 1)
 
 
 def peak(heat: np.ndarray, near: np.ndarray | None = None, within: float = 2) -> tuple[np.ndarray, float]:
     """The highest spot, anywhere or `within` some cells of `near`, and its height."""
-    size = np.array(heat.shape[::-1])
-    low, high = np.zeros(2, int), size
+    left, top, part = 0, 0, heat
     if near is not None:
-        low = np.clip(np.round(near - within), 0, size - 1).astype(int)
-        high = np.clip(np.round(near + within) + 1, 1, size).astype(int)
-    part = heat[low[1] : high[1], low[0] : high[0]]
-    top = low + np.unravel_index(part.argmax(), part.shape)[::-1]
-    height = float(heat[top[1], top[0]])
-    low, high = np.maximum(top - _REACH, 0), np.minimum(top + _REACH + 1, size)
-    weights = (heat[low[1] : high[1], low[0] : high[0]] - 0.2 * height).clip(0) + 1e-12
-    rows, columns = np.indices(weights.shape)
-    return low + np.array(((weights * columns).sum(), (weights * rows).sum())) / weights.sum(), height
+        (left, right), (top, bottom) = (
+            (min(max(round(at - within), 0), side - 1), max(round(at + within) + 1, 1))
+            for at, side in zip(near.tolist(), heat.shape[::-1], strict=True)
+        )
+        part = heat[top:bottom, left:right]
+    row, column = divmod(int(part.argmax()), part.shape[1])
+    x, y, height = left + column, top + row, float(part[row, column])
+    left, top = max(x - _REACH, 0), max(y - _REACH, 0)
+    weights = np.maximum(heat[top : y + _REACH + 1, left : x + _REACH + 1] - 0.2 * height, 0) + 1e-12
+    across, down = weights.sum(0), weights.sum(1)
+    return np.array((across @ _CELLS[: len(across)], down @ _CELLS[: len(down)])) / across.sum() + (left, top), height
 
 
 def all_peaks(heat: np.ndarray, least: float, apart: int = 2) -> np.ndarray:

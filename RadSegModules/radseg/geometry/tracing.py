@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from radseg.geometry.contours import area
+from radseg.imaging.grid import box_around
 
 
 def outer_contour(values: np.ndarray, level: float = 0.5) -> np.ndarray:
@@ -12,7 +13,8 @@ def outer_contour(values: np.ndarray, level: float = 0.5) -> np.ndarray:
     from vtkmodules.vtkCommonDataModel import vtkImageData
     from vtkmodules.vtkFiltersCore import vtkMarchingSquares, vtkStripper
 
-    padded = np.pad(values.astype(np.float32), 1)
+    padded = np.zeros(np.add(values.shape, 2), np.float32)
+    padded[1:-1, 1:-1] = values
     padded[padded == level] += 1e-4  # A line through a pixel's centre can branch there.
     grid = vtkImageData()
     grid.SetDimensions(*padded.shape[::-1], 1)
@@ -36,12 +38,19 @@ def pieces(mask: np.ndarray) -> list[np.ndarray]:
     return [labels == number + 1 for number in np.argsort(-sizes, kind="stable")]
 
 
+def without_holes(mask: np.ndarray) -> np.ndarray:
+    """Quicker than scipy's, which grows the background pixel by pixel."""
+    framed = np.ones(np.add(mask.shape, 2), bool)
+    framed[1:-1, 1:-1] = ~mask
+    return np.asarray(ndimage.label(framed)[0][1:-1, 1:-1] != 1)
+
+
 def smooth_outline(piece: np.ndarray) -> np.ndarray:
     """One piece's outline without the pixels' stairs, which would inflate its perimeter."""
     stairs = outer_contour(piece)
     loop = ndimage.gaussian_filter1d(stairs, min(2.0, len(stairs) / 24), axis=0, mode="wrap")
     centre = loop.mean(0)
-    regained = np.sqrt(ndimage.binary_fill_holes(piece).sum() / area(loop))
+    regained = np.sqrt(without_holes(piece).sum() / area(loop))
     return np.asarray(centre + (loop - centre) * regained)
 
 
@@ -58,9 +67,8 @@ def filled(loop: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def outline_of_map(probability: np.ndarray) -> np.ndarray | None:
     """The smooth outline of the largest likely region of a coarse map, if it has one."""
-    inside = np.argwhere(probability > 0.5)
-    if len(inside) < 4:
+    if np.count_nonzero(probability > 0.5) < 4:
         return None
-    low, high = np.maximum(inside.min(0) - 2, 0), inside.max(0) + 3
-    finer = ndimage.zoom(probability[low[0] : high[0], low[1] : high[1]], 3, order=2, mode="nearest", grid_mode=True)
-    return (outer_contour(finer) + 0.5) / 3 - 0.5 + low[::-1] if finer.max() > 0.5 else None
+    box, corner = box_around(probability > 0.5, 2)
+    finer = ndimage.zoom(probability[box], 3, order=2, mode="nearest", grid_mode=True)
+    return (outer_contour(finer) + 0.5) / 3 - 0.5 + corner if finer.max() > 0.5 else None

@@ -51,6 +51,7 @@ def _frames(dataset: Dataset) -> list[np.ndarray]:
     """Grey values in the modality's units, with bright meaning high."""
     photometric = dataset.PhotometricInterpretation
     frames, all_stored = [], pixel_array(dataset)
+    del dataset.PixelData  # They were read only now, so a series is never in memory twice over.
     if int(dataset.get("NumberOfFrames") or 1) == 1:
         all_stored = all_stored[None]
     for number, stored in enumerate(all_stored):
@@ -60,11 +61,20 @@ def _frames(dataset: Dataset) -> list[np.ndarray]:
             frames.append(to_grey(stored))
         else:
             rescale = frame_group(dataset, number, "PixelValueTransformationSequence")
-            frames.append(_compact(apply_modality_lut(stored, rescale)))
+            frames.append(_rescaled(stored, rescale))
     if photometric == "MONOCHROME1":
         brightest = max(float(frame.max()) for frame in frames)
         return [_compact(brightest - frame.astype(np.float32)) for frame in frames]
     return frames
+
+
+def _rescaled(stored: np.ndarray, tags: Dataset) -> np.ndarray:
+    """Nearly every CT only adds a whole number, which needs no floats."""
+    if tags.get("RescaleSlope") == 1 and "ModalityLUTSequence" not in tags and stored.dtype.kind in "iu":
+        ends = _compact(apply_modality_lut(np.array((0, stored.min(), stored.max())), tags))
+        if ends.dtype == np.int16:
+            return np.asarray(stored.astype(np.int16) + ends[0])
+    return _compact(apply_modality_lut(stored, tags))
 
 
 def _compact(values: np.ndarray) -> np.ndarray:

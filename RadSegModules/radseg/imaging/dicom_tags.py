@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pydicom
 from pydicom import Dataset
+from pydicom.tag import Tag
 from pydicom.uid import (
     ExplicitVRBigEndian,
     ExplicitVRLittleEndian,
@@ -21,11 +22,13 @@ from radseg.imaging.image import Calibration, Header
 from radseg.imaging.manoeuvres import manoeuvre_in
 
 _PROJECTIONS = {"CR", "DX", "MG", "RF", "XA"}
+_GROUPS = ("PerFrameFunctionalGroupsSequence", "SharedFunctionalGroupsSequence")
+_GROUP_TAGS = tuple(map(Tag, _GROUPS))
 _YEARS_PER = {"D": 1 / 365.25, "W": 7 / 365.25, "M": 1 / 12, "Y": 1}
 
 
 def open_dicom(path: Path, *, pixels: bool = True) -> Dataset:
-    dataset = pydicom.dcmread(path, force=True, stop_before_pixels=not pixels)
+    dataset = pydicom.dcmread(path, force=True, stop_before_pixels=not pixels, defer_size="64 KB" if pixels else None)
     if "TransferSyntaxUID" not in dataset.file_meta:
         implicit, little_endian = dataset.original_encoding
         explicit = ExplicitVRLittleEndian if little_endian else ExplicitVRBigEndian
@@ -35,12 +38,10 @@ def open_dicom(path: Path, *, pixels: bool = True) -> Dataset:
 
 def frame_group(dataset: Dataset, frame: int, sequence: str) -> Dataset:
     """Where one frame's tags of a kind stand: in an enhanced file's groups, or at the top."""
-    own = dataset.get("PerFrameFunctionalGroupsSequence") or []
-    for groups in (*own[frame : frame + 1], *(dataset.get("SharedFunctionalGroupsSequence") or [])):
-        if groups.get(sequence):
-            found: Dataset = groups[sequence][0]
-            return found
-    return dataset
+    if dataset.keys().isdisjoint(_GROUP_TAGS):  # Far quicker than asking by name, for each file of a series.
+        return dataset
+    own, shared = (getattr(dataset, name, None) or [] for name in _GROUPS)
+    return next((groups[sequence][0] for groups in (*own[frame : frame + 1], *shared) if groups.get(sequence)), dataset)
 
 
 def has_position(dataset: Dataset) -> bool:

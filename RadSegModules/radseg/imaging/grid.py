@@ -38,3 +38,18 @@ def regridded(
 def corners_of(shape: tuple[int, ...]) -> np.ndarray:
     """The eight (i, j, k) outer corners of a [k, j, i] grid."""
     return np.asarray(np.array(list(np.ndindex(2, 2, 2))) * shape[::-1] - 0.5)
+
+
+def box_around(mask: np.ndarray, margin: int = 0) -> tuple[tuple[slice, ...], np.ndarray]:
+    """The box that holds a mask and a margin, and its first (i, j, ...) index. Of an empty mask, one voxel."""
+    box: list[slice] = []
+    for _ in range(mask.ndim):
+        used = np.flatnonzero(mask.reshape(len(mask), -1).any(1)).tolist()
+        box.append(slice(max(used[0] - margin, 0), used[-1] + 1 + margin) if used else slice(0, 1))
+        mask = np.asarray(mask[box[-1]].any(0))
+    return tuple(box), np.array([side.start for side in box[::-1]])
+
+
+def lies_within(index: np.ndarray, size: np.ndarray, margin: float) -> bool:
+    """Whether all [..., n] indices are at least `margin` inside a grid's outermost centres."""
+    return bool(((index >= margin) & (index <= size - 1 - margin)).all())

@@ -30,6 +30,9 @@ class Source:
         return read_image(self.paths)
 
 
+_Known = dict[str | Path, Source]
+
+
 @dataclass
 class Survey:
     sources: list[Source] = field(default_factory=list)
@@ -43,10 +46,10 @@ def without_extensions(file_name: str) -> str:
 def find_sources(inputs: Iterable[Path], leave_out: Callable[[Path], bool] = lambda _: False) -> Survey:
     """A file that was named, or that looks like an image, is a source even if it is broken."""
     survey = Survey()
-    by_key: dict[str | Path, Source] = {}
+    by_key: _Known = {}
     instances: set[str] = set()
     for path, was_named in dict(_files(inputs, leave_out)).items():
-        source, instance = _identify(path)
+        source, instance = _identify(path, by_key)
         if instance in instances:
             survey.skipped[path] = "It is a copy of another DICOM file."
         elif instance and source:
@@ -79,19 +82,19 @@ def _files(inputs: Iterable[Path], leave_out: Callable[[Path], bool]) -> Iterato
                 yield path, False
 
 
-def _identify(path: Path) -> tuple[Source | None, str | None]:
+def _identify(path: Path, known: _Known) -> tuple[Source | None, str | None]:
     """The image that a file belongs to, if any, and its DICOM instance UID."""
     try:
         with reading(path.name):
             kind = kind_of(path)
             if kind == "dicom":
-                return _identify_dicom(path)
+                return _identify_dicom(path, known)
     except RadSegError:
         kind = "broken"  # Reading it as a case reports the cause.
     return _named_after(path) if kind else None, None
 
 
-def _identify_dicom(path: Path) -> tuple[Source | None, str | None]:
+def _identify_dicom(path: Path, known: _Known) -> tuple[Source | None, str | None]:
     from radseg.imaging.dicom_tags import has_position, is_sagittal, manoeuvre_of, open_dicom
 
     dataset = open_dicom(path, pixels=False)
@@ -103,8 +106,10 @@ def _identify_dicom(path: Path) -> tuple[Source | None, str | None]:
         key = str(series)
     else:  # Some exporters give every file one UID, so the content has a say too.
         key = instance = instance + hashlib.sha256(path.read_bytes()).hexdigest()
+    if (name := dicom_key(key)) in known:
+        return known[name], key + instance
     localiser = "LOCALIZER" in (dataset.get("ImageType") or ())
-    name, study = dicom_key(key), dicom_key(str(dataset.get("StudyInstanceUID") or key))
+    study = dicom_key(str(dataset.get("StudyInstanceUID") or key))
     return Source(
         name, [path], modality, True, study, manoeuvre_of(dataset), is_sagittal(dataset), localiser
     ), key + instance

@@ -13,9 +13,11 @@ from torch import Tensor, nn
 from radseg.core.annotation import Annotation
 from radseg.core.case import Case
 from radseg.inference.device import channels_last, choose_device, fastest_precision, is_out_of_memory, place
+from radseg.inference.integers import has_fast_integers, to_integers
 from radseg.inference.model_files import model_file, model_fingerprint
 from radseg.inference.weights import load_network
 from radseg.networks.blocks import fold_batch_norms
+from radseg.networks.pyramid import Pyramid
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,18 @@ class Model:
     fingerprint: str
 
     def __call__(self, inputs: Tensor) -> Tensor:
+        return self.unconverted(inputs).float()
+
+    def unconverted(self, inputs: Tensor) -> Tensor:
+        """The outputs in the network's own precision, for when only parts of them are read."""
         outputs: Tensor = self.network(channels_last(inputs.to(next(self.network.parameters()).dtype)))
-        return outputs.float()
+        return outputs
 
     def tensor(self, values: object) -> Tensor:
-        return torch.from_numpy(np.array(values, np.float32)).to(self.device)
+        """A copy in float32. Small integers travel to a GPU as they are."""
+        array = np.asarray(values)
+        as_stored = self.device.type != "cpu" and array.dtype in (np.uint8, np.int16)
+        return torch.from_numpy(np.array(array, None if as_stored else np.float32, order="C")).to(self.device).float()
 
 
 def load_model(exam: str, hints: Mapping[str, Any]) -> Model:
@@ -55,6 +64,8 @@ def detect_with_model(exam: str, case: Case, detect: Callable[[Case, Model], Ann
 
 @lru_cache(maxsize=8)
 def _load(path: Path, fingerprint: str, exam: str, device: torch.device) -> Model:
-    network = load_network(path, exam)
+    network, about = load_network(path, exam)
     fold_batch_norms(network)
+    if isinstance(network, Pyramid) and "ranges" in about and has_fast_integers(device):
+        to_integers(network, about["ranges"])
     return Model(place(network.to(fastest_precision(device)), device), device, fingerprint)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from torch import Tensor
-from torch.nn import functional
 
 from radseg.inference.model import Model
-from radseg.inference.views import Size, sample, sample_smoothly, view_positions, with_local_contrast
+from radseg.inference.views import Size, halved, sample_evenly, softened, with_local_contrast
 from radseg.networks.pyramid import STRIDE
+
+_GREY_SAMPLES = 90_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,44 +21,66 @@ class Window:
     size: Size
 
     @property
-    def middle_cell(self) -> np.ndarray:
-        return np.asarray((np.array(self.size[::-1]) / STRIDE - 1) / 2)
+    def steps(self) -> np.ndarray:
+        """How many pixels of the picture a view pixel spans, along the picture's x and y."""
+        return np.asarray(np.hypot(*self.axes.T))
 
-    def to_picture(self, cells: np.ndarray) -> np.ndarray:
-        """From (x, y) on the network's output maps."""
-        return np.asarray(self.centre + (cells - self.middle_cell) * STRIDE @ self.axes.T)
+    def to_picture(self, cells: np.ndarray, stride: int = STRIDE) -> np.ndarray:
+        """From (x, y) on the network's output maps, or with a stride of 1 from the view's pixels."""
+        middle = (np.array(self.size[::-1]) / stride - 1) / 2
+        return np.asarray(self.centre + (cells - middle) * stride @ self.axes.T)
 
-    def varied(self, zoom: float, degrees: float) -> "Window":
+    def varied(self, zoom: float, degrees: float = 0) -> "Window":
         cosine, sine = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
         return Window(self.centre, zoom * self.axes @ ((cosine, -sine), (sine, cosine)), self.size)
 
+    def mirrored(self) -> "Window":
+        return Window(self.centre, self.axes * (-1, 1), self.size)
+
+
+def grey_percentiles(pixels: np.ndarray, percents: tuple[float, float]) -> tuple[float, float]:
+    """Of an even sample of [..., rows, columns] pixels."""
+    stride = max(1, round(np.sqrt(pixels.size / _GREY_SAMPLES)))
+    ordered = np.sort(pixels[..., ::stride, ::stride].astype(np.float32), axis=None)  # Quicker than np.percentile.
+    first, second = ordered[np.multiply(percents, (len(ordered) - 1) / 100).round().astype(int)].tolist()
+    return first, second
+
 
 class Picture:
-    def __init__(self, model: Model, pixels: np.ndarray, *, negative: bool = False) -> None:
-        self._model, self.size = model, np.array(pixels.shape[::-1])
-        stride = max(1, round(np.sqrt(pixels.size) / 300))
-        black, white = np.percentile(pixels[::stride, ::stride], (99.8, 0.2) if negative else (0.2, 99.8))
-        greys = model.tensor(pixels).sub_(float(black)).div_(float(white - black) or 1).clamp_(0, 1)
-        self._halvings = [greys[None, None]]
+    """[rows, columns] pixels, or [frame, rows, columns] that are all seen through the same windows."""
 
-    def holds(self, position: np.ndarray, margin: float = 0) -> bool:
-        return bool((position >= margin).all() and (position <= self.size - 1 - margin).all())
+    def __init__(
+        self, model: Model, pixels: np.ndarray, greys: tuple[float, float] | None = None, *, negative: bool = False
+    ) -> None:
+        """`greys` are the values of black and white. By default each frame has its own."""
+        self.model, self.size = model, np.array(pixels.shape[:-3:-1])
+        frames = pixels.reshape(-1, *pixels.shape[-2:])
+        ends = [greys or grey_percentiles(one, (99.8, 0.2) if negative else (0.2, 99.8)) for one in frames]
+        black, span = model.tensor([(low, (high - low) or 1) for low, high in ends]).T[..., None, None]
+        self._halvings = [model.tensor(frames).sub_(black).div_(span).clamp_(0, 1)]
+        self._softened: dict[tuple[float, ...], Tensor] = {}
+
+    def views(self, windows: list[Window], padding: str = "zeros") -> Tensor:
+        """[window, frame, rows, columns] from 0 to 1, for windows of one size and about one scale."""
+        level = int(np.clip(np.log2(windows[0].steps.min()), 0, np.log2(self.size.min()) - 1))
+        while len(self._halvings) <= level:
+            self._halvings.append(halved(self._halvings[-1]))
+        steps = (windows[0].steps / 2**level).round(1).tolist()
+        if (level, *steps) not in self._softened:
+            self._softened[level, *steps] = softened(self._halvings[level], steps)
+        greys = self._softened[level, *steps].expand(len(windows), -1, -1, -1)
+        centres = np.array([(one.centre + 0.5) / 2**level - 0.5 for one in windows])
+        axes = np.array([one.axes / 2**level for one in windows])
+        return sample_evenly(greys, centres, axes, windows[0].size, padding)
 
     def logits(self, windows: list[Window]) -> Tensor:
-        """The network's maps for windows of one size and about one scale."""
-        step = min(np.linalg.norm(windows[0].axes, axis=0))
-        level = int(np.clip(np.log2(step), 0, np.log2(self.size.min()) - 1))
-        while len(self._halvings) <= level:
-            self._halvings.append(functional.avg_pool2d(self._halvings[-1], 2))
-        centres = self._model.tensor([(one.centre + 0.5) / 2**level - 0.5 for one in windows])
-        axes = self._model.tensor([one.axes / 2**level for one in windows])
-        greys = self._halvings[level].expand(len(windows), -1, -1, -1)
-        views = sample_smoothly(greys, view_positions(centres, axes, windows[0].size))
-        return self._model(with_local_contrast(views))
+        """The network's maps for each window and, within that, each frame."""
+        return self.model(with_local_contrast(self.views(windows).flatten(0, 1)[:, None]))
 
-    def on_the_first(self, maps: Tensor, windows: list[Window]) -> np.ndarray:
-        """Each window's maps on the first window's grid. They share their centre."""
-        first, tensor = windows[0], self._model.tensor
-        axes = tensor([np.linalg.solve(one.axes, first.axes) for one in windows])
-        positions = view_positions(tensor([first.middle_cell] * len(windows)), axes, (maps.shape[2], maps.shape[3]))
-        return sample(maps, positions).cpu().numpy()
+
+def on_the_first(maps: Tensor, windows: list[Window], size: Size | None = None, padding: str = "zeros") -> np.ndarray:
+    """Each window's maps on the first window's grid, or a finer one. They share their centre."""
+    cells = np.array(maps.shape[:1:-1])
+    size = size or (maps.shape[2], maps.shape[3])
+    axes = np.array([np.linalg.solve(one.axes, windows[0].axes) for one in windows]) * cells / size[::-1]
+    return sample_evenly(maps, np.array([(cells - 1) / 2] * len(windows)), axes, size, padding).cpu().numpy()

@@ -14,7 +14,7 @@ from radseg.networks.catalogue import build_network
 _STEP = ".step"
 
 
-def save_model(path: Path, network: nn.Module, exam: str, design: Mapping[str, Any]) -> None:
+def save_model(path: Path, network: nn.Module, exam: str, design: Mapping[str, Any], **more: Any) -> None:
     tensors = {}
     for name, stored in network.state_dict().items():
         value = stored.detach().cpu().contiguous()
@@ -23,14 +23,15 @@ def save_model(path: Path, network: nn.Module, exam: str, design: Mapping[str, A
             tensors[name + _STEP] = step = peak.clamp_min(1e-12) / 127
             value = (value / step).round().to(torch.int8)
         tensors[name] = value
-    write_model(path, save, tensors, exam, design=dict(design))
+    write_model(path, save, tensors, exam, design=dict(design), **more)
 
 
-def load_network(path: Path, exam: str) -> nn.Module:
+def load_network(path: Path, exam: str) -> tuple[nn.Module, dict[str, Any]]:
+    """The network, and what its file says of it."""
     tensors, about = read_model(path, exam, "pt")
     network = build_network(about["design"])
     for name in [name for name in tensors if name.endswith(_STEP)]:
         kernel = name.removesuffix(_STEP)
         tensors[kernel] = tensors[kernel] * tensors.pop(name)
     network.load_state_dict(tensors)
-    return network.eval()
+    return network.eval(), about

@@ -33,12 +33,12 @@ def write_case(folder: CaseFolder, findings: Findings, about: Mapping[str, Any],
     """`about` adds keys to findings.json."""
     stored = findings.to_json() | {key: value for key, value in about.items() if value is not None}
     with _in_the_scene(findings, with_images=with_scene) as case, folder.rewriting(stored) as to:
+        if not findings.exam.flat:  # First, since writing the segments merges them onto one large grid.
+            write_stl_files(case.nodes.segmentation, to / SURFACES)
         for files in _files_by_view(case):
             for node, name in files.items():
                 storage.write_node(node, to / name)
         write_overlay(findings, to / OVERLAY)
-        if not findings.exam.flat:
-            write_stl_files(case.nodes.segmentation, to / SURFACES)
         if with_scene:
             case.show(findings.view())
             storage.write_scene(to / SCENE)

@@ -10,7 +10,8 @@ import numpy as np
 
 from radseg.core.findings import Findings
 from radseg.errors import RadSegError
-from radseg.export.tables import MEASUREMENT_COLUMNS, measurement_rows, read_own_table, write_table
+from radseg.export.tables import MEASUREMENT_COLUMNS, measurement_rows, read_own_table, replace_rows, write_table
+from radseg.files import digest
 from radseg.imaging.reading import read_image
 from radseg.study.case_folder import FINDINGS, CaseFolder
 from radseg.study.planning import PlannedCase
@@ -22,6 +23,7 @@ class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._sources, self._measurements = path / "sources.csv", path / "measurements.csv"
+        self._written: str | None = None
         for table, columns in ((self._sources, _SOURCE_COLUMNS), (self._measurements, MEASUREMENT_COLUMNS[:4])):
             if table.exists() and not table.read_bytes().removeprefix(BOM_UTF8).startswith(",".join(columns).encode()):
                 raise RadSegError(
@@ -73,8 +75,13 @@ class ResultsFolder:
     def measurement_rows(self) -> Iterator[dict[str, Any]]:
         return (row for stored in self.all_stored() for row in measurement_rows(stored))
 
-    def write_measurements(self) -> None:
-        write_table(self._measurements, MEASUREMENT_COLUMNS, self.measurement_rows())
+    def write_measurements(self, changed: str | None = None) -> None:
+        """If only one case has `changed` since this last wrote the table, the others are not read again."""
+        if changed and self._measurements.exists() and digest(self._measurements) == self._written:
+            replace_rows(self._measurements, MEASUREMENT_COLUMNS, changed, measurement_rows(self.stored_of(changed)))
+        else:
+            write_table(self._measurements, MEASUREMENT_COLUMNS, self.measurement_rows())
+        self._written = digest(self._measurements)
 
     def check_measured(self) -> None:
         """What reads findings.json alone would miss edits to the other files."""

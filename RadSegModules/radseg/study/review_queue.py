@@ -87,4 +87,4 @@ class ReviewQueue:
         write_case(self.folder, findings.named(self.folder.path.name), about)
         self._saved = findings
         (self.unreviewed.discard if review else self.unreviewed.add)(self.folder)
-        self.results.write_measurements()
+        self.results.write_measurements(self.folder.path.name)

@@ -12,7 +12,7 @@ from radseg.core.case import Case
 from radseg.core.exam import Exam
 from radseg.core.findings import Findings
 from radseg.errors import RadSegError
-from radseg.training.scores import dice
+from radseg.training.scores import dice, distance
 
 _STATISTICS: dict[str, Callable[[np.ndarray], Any]] = {
     "mean": np.mean,
@@ -75,13 +75,12 @@ def summary(rows: Iterable[Mapping[str, float]]) -> dict[str, dict[str, float]]:
 
 def _scores(found: Findings, truth: Findings) -> dict[str, float]:
     scores: dict[str, float] = {}
-    view, to_mm = truth.view(), truth.case.image.to_mm
+    view = truth.view()
     sheet, labels = found.annotation[view], truth.annotation[view]
     for name, mask in labels.masks.items():
         scores[f"dice/{name}"] = dice(sheet.masks.get(name), mask)
     for name, point in labels.points.items():
-        own = sheet.points.get(name)
-        scores[f"distance/{name}"] = float(np.linalg.norm(to_mm(own.lps) - to_mm(point.lps))) if own else np.nan
+        scores[f"distance/{name}"] = distance(sheet.points.get(name), point, truth.case.image)
     for name, error in _signed_errors(found, truth).items():
         expected, measured = truth.measurements[name], found.measurements.get(name)
         scores[f"error/{name}"] = abs(error)

@@ -16,9 +16,13 @@ from tqdm import tqdm
 from radseg.errors import RadSegError
 from radseg.files import replacing
 from radseg.inference.device import channels_last, has_fast_bfloat16, place
+from radseg.inference.integers import Ranges, measure_ranges
+from radseg.inference.model import load_model
 from radseg.inference.weights import load_network, save_model
+from radseg.networks.blocks import start_from
 from radseg.networks.catalogue import build_network
 from radseg.networks.pyramid import Pyramid
+from radseg.training.losses import imitation_loss
 from radseg.training.pack import Pack
 from radseg.training.recipe import Recipe
 
@@ -30,16 +34,24 @@ class Training:
     """One run. Each step is seeded by its number, so a resumed run equals an unbroken one."""
 
     def __init__(
-        self, recipe: Recipe, pack: Pack, device: torch.device, seed: int = 0, start: Path | None = None
+        self,
+        recipe: Recipe,
+        pack: Pack,
+        device: torch.device,
+        seed: int = 0,
+        start: Path | None = None,
+        teacher: Path | None = None,
     ) -> None:
+        """A `teacher` is a wider network of the same kind, whose maps are learnt beside the labels."""
         self._recipe, self._exam, self._device, self._seed = (recipe, recipe.model or pack.exam, device, seed)
         torch.manual_seed(seed)
         network = build_network(recipe.design)
-        if start:
-            network.load_state_dict(load_network(start, self._exam).state_dict())
+        if known := start or teacher:
+            start_from(network, load_network(known, self._exam)[0].state_dict())
         elif pack.encoder and isinstance(network, Pyramid):
             network.load_resnet({name: torch.from_numpy(w) for name, w in pack.encoder.items()})
         self._network = place(network, device)
+        self._teacher = teacher and load_model(self._exam, {"model": teacher, "device": device.type})
         self._average = copy.deepcopy(self._network)
         self._precision = torch.autocast(device.type, torch.bfloat16) if has_fast_bfloat16(device) else nullcontext()
         self._optimiser = torch.optim.AdamW(
@@ -70,7 +82,7 @@ class Training:
                 if time.monotonic() - saved_at > checkpoint_seconds:
                     self.store(checkpoint)
                     saved_at = time.monotonic()
-        save_model(model_file, self._average, self._exam, self._recipe.design)
+        save_model(model_file, self._average, self._exam, self._recipe.design, **self._for_integers())
         checkpoint.unlink(missing_ok=True)
 
     def advance(self) -> torch.Tensor:
@@ -121,11 +133,22 @@ class Training:
             }
         self.step = int(about["step"])
 
+    def _for_integers(self) -> dict[str, Ranges]:
+        if not isinstance(self._average, Pyramid):
+            return {}
+        torch.manual_seed(self._seed)
+        batches = (self._next_batch(8)["inputs"] for _ in range(min(9, self._recipe.steps)))
+        return {"ranges": measure_ranges(self._average, batches)}
+
     def _learn_from_a_batch(self) -> torch.Tensor:
         batch = self._next_batch(self._recipe.batch_size)
         with self._precision:
             outputs = self._network(channels_last(batch["inputs"]))
         loss = self._recipe.loss(outputs.float(), batch)
+        if self._teacher:
+            with torch.no_grad():
+                taught = self._teacher(batch["inputs"])
+            loss = loss + imitation_loss(outputs.float(), taught)
         self._optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self._network.parameters(), 2.0)

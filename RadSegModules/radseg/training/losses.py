@@ -22,6 +22,12 @@ def heat_loss(logits: Tensor, truth: Tensor, known: Tensor) -> Tensor:
     return ((entropy - least) * known).flatten(2).sum(2).mean()
 
 
+def imitation_loss(logits: Tensor, taught: Tensor, softness: float = 2) -> Tensor:
+    """Softened, a teacher's maps also tell what comes close to being the structure."""
+    truth = (taught / softness).sigmoid()
+    return 40 * heat_loss(logits / softness, truth, torch.ones_like(truth)) / truth[0, 0].numel()
+
+
 def weighted_error(found: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
     """The mean absolute error of [batch, value, ...] maps under [batch, 1, ...] weights."""
     return ((found - truth).abs().mean(1, True) * weights).sum() / weights.sum().clamp_min(1)

@@ -33,9 +33,9 @@ def locate(picture: Picture, pixel_size: np.ndarray) -> Pose | None:
     """Looking again, upright and at one scale, makes the pose the same for every copy of a film."""
     square = np.diag(1 / pixel_size) * max(picture.size * pixel_size) / _WHOLE[0]
     whole = Window((picture.size - 1) / 2, square, _WHOLE)
-    pose = _best_pose(picture, [whole, Window(whole.centre, square * (-1, 1), _WHOLE)])
+    pose = _best_pose(picture, [whole, whole.mirrored()])
     if pose.heat < 0.3:  # A whole-spine or a tightly cropped film.
-        others = [_best_pose(picture, [whole.varied(zoom, 0), whole.varied(zoom, 90)]) for zoom in (0.6, 1.7)]
+        others = [_best_pose(picture, [whole.varied(zoom), whole.varied(zoom, 90)]) for zoom in (0.6, 1.7)]
         pose = max((pose, *others), key=lambda one: one.heat)
     if pose.heat < _LEAST_HEAT:
         return None

@@ -10,9 +10,10 @@ from radseg.exams.lateral_film.locating import CERVICAL, Pose, locate
 from radseg.exams.lateral_film.protocol import CERVICAL_BODIES, CORNERS, LUMBAR_BODIES, OUTLINES, POINTS, SACRUM_POINTS
 from radseg.geometry.peaks import all_peaks, peak
 from radseg.geometry.tracing import outline_of_map
+from radseg.imaging.grid import lies_within
 from radseg.imaging.labelled import Labels
 from radseg.inference.model import Model
-from radseg.inference.picture import Picture, Window
+from radseg.inference.picture import Picture, Window, on_the_first
 from radseg.networks.pyramid import STRIDE, Pyramid
 
 _CELL_MM = maps.CLOSE_MM * STRIDE
@@ -74,7 +75,7 @@ class _Closely:
         windows = [self._window.varied(*variation) for variation in _VARIATIONS]
         logits = picture.logits(windows)
         self._picture, self._result = picture, Marking(pose)
-        self._views = picture.on_the_first(logits.sigmoid(), windows)
+        self._views = on_the_first(logits[:, : maps.MASKS.stop].sigmoid(), windows)
         self._heat = self._views.mean(0)
         self._offsets = logits[0, maps.BODY_OFFSETS].cpu().numpy() * maps.OFFSET_UNIT / STRIDE
 
@@ -95,10 +96,10 @@ class _Closely:
             self._outline(name, self._heat[channel], cells.get(name))
         return self._result
 
-    def _in_view(self, cell: np.ndarray) -> bool:
+    def _in_view(self, cells: np.ndarray) -> bool:
         """A spot on the very edge is the tail of one that lies beyond it."""
         millimetre = np.linalg.norm(self._result.pose.axes[:, 0])
-        return self._picture.holds(self._window.to_picture(cell), float(millimetre))
+        return lies_within(self._window.to_picture(cells), self._picture.size, float(millimetre))
 
     def _rate(self, name: str, channel: int, cell: np.ndarray, height: float) -> None:
         each = np.array([peak(view[channel], cell)[0] for view in self._views])
@@ -115,7 +116,7 @@ class _Closely:
     def _count_bodies(self, plate: np.ndarray, *, downward: bool) -> None:
         """Down from C2, or up from S1. The count stops at a gap, since a level would be a guess."""
         bodies = [self._body(cell) for cell in all_peaks(self._heat[maps.BODY_CENTRE.start], 0.15)]
-        bodies = [b for b in bodies if b.heats.mean() >= _BODY_FOUND and all(map(self._in_view, b.cells))]
+        bodies = [b for b in bodies if b.heats.mean() >= _BODY_FOUND and self._in_view(b.cells)]
         for level in CERVICAL_BODIES if downward else LUMBAR_BODIES[::-1]:
             gaps = [np.linalg.norm((b.top if downward else b.bottom) - plate) * _CELL_MM for b in bodies]
             if not gaps or min(gaps) > _WIDEST_DISC_MM[self._result.pose.region]:

@@ -1,28 +1,27 @@
 """Finding the nerve in every frame of every image."""
 
-import itertools
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
-from torch.nn import functional
 
 from radseg.core import progress
 from radseg.core.annotation import Annotation, Contour, Mask, Sheet, View
 from radseg.core.case import Case
 from radseg.errors import RadSegError
 from radseg.exams.median_nerve.anatomy import INLET, NAME, NERVE
-from radseg.exams.median_nerve.outlining import SURE, Outline, Outliner, Window
+from radseg.exams.median_nerve.outlining import SURE, Outline, Outliner
 from radseg.geometry.tracing import outer_contour, pieces
 from radseg.imaging.grid import shifted
 from radseg.imaging.image import Image
 from radseg.inference.model import Model, detect_with_model
+from radseg.inference.picture import Picture, grey_percentiles
 
-_STILL_ZOOMS = (0.82, 1.0, 1.22)
+_STILL_ZOOMS = (1.0, 0.82, 1.22)
 _CINE_ZOOMS = (1.0,)  # The neighbouring frames steady the outline instead.
 _TRUSTED = 0.91  # All but one of the validation wrists are above it.
-_WIDEST = 900  # pixels; wider scans are shrunk first, so that the views do not alias.
+_AT_ONCE = 16  # frames
+_DRIFT = 12  # How far the nerve may move, in view pixels, before the window is moved after it.
 
 
 def detect(case: Case) -> Annotation:
@@ -33,10 +32,10 @@ def _detect(case: Case, model: Model) -> Annotation:
     sheets = {}
     for role, image in case.images.items():
         scan = _Scan(image, model, role == INLET)
-        outlines, rivals = scan.follow(case.hint("seed", role), case.hint("seed_frame", role) or 0)
+        outlines = scan.follow(case.hint("seed", role), case.hint("seed_frame", role) or 0)
         for frame, outline in enumerate(_steadied(outlines)):
             if outline:
-                sheets[View(role, frame)] = scan.sheet(outline, frame, frame in rivals)
+                sheets[View(role, frame)] = scan.sheet(outline, frame)
     return Annotation(sheets)
 
 
@@ -47,48 +46,60 @@ class _Scan:
         self._image, self._model, self._at_wrist = image, model, at_wrist
         left, top, right, bottom = scan_box(image)
         self._planes = image.planes[:, top:bottom, left:right]
-        self._shrink = max(1, min(-(-(right - left) // _WIDEST), bottom - top))
-        self._origin = np.array((left, top)) + (self._shrink - 1) / 2
-        some = self._planes[:: max(1, len(self._planes) // 8)]
-        self._black, self._white = float(some.min()), float(np.percentile(some, 99.95))
+        self._origin = np.array((left, top))
+        self._greys = grey_percentiles(self._planes[:: max(1, len(self._planes) // 8)], (0, 99.95))
+        self._zooms = _STILL_ZOOMS if len(self._planes) == 1 else _CINE_ZOOMS
+        self._found: dict[int, Outline | None] = {}
+        self._rivals: set[int] = set()  # The frames in which a second structure is as likely.
 
-    def follow(self, seed: list[float] | None, start: int) -> tuple[list[Outline | None], set[int]]:
-        """Each frame's outline, and the frames in which a second structure is as likely."""
+    def follow(self, seed: list[float] | None, start: int) -> list[Outline | None]:
+        """Each frame's outline."""
         count = len(self._planes)
-        zooms = _STILL_ZOOMS if count == 1 else _CINE_ZOOMS
-        outlines: list[Outline | None] = [None] * count
-        rivals, done = set(), itertools.count()
         start = start or (round(seed[2]) if seed else 0)
         if seed and (start >= count or not (np.array(seed[1::-1]) < self._image.planes.shape[1:]).all()):
             raise RadSegError("The seed lies outside the image.")
+        click = np.array(seed[:2], float) - self._origin if seed else None
+        start = min(start, count - 1)
+        self._sweep(range(start, count), None, click)
+        self._sweep(range(start - 1, -1, -1), self._found[start], click)
+        return [self._found[frame] for frame in range(count)]
 
-        def sweep(frames: Iterable[int], last: Outline | None, click: np.ndarray | None) -> None:
-            for frame in frames:
-                progress.report(next(done) / count)
-                outliner = self._outliner(frame)
-                outline = outliner.look(Window(last.centre, last.window.steps), zooms) if last else None
-                if outline is None or outline.confidence < SURE:
-                    if click is not None:
-                        outline = outliner.at_click(last.centre if last else click, zooms)
-                    else:
-                        found = outliner.search(zooms)
-                        outline = found[0] if found else None
-                        if len(found) > 1 and found[1].confidence > found[0].confidence - 0.15:
-                            rivals.add(frame)
-                elif rivals & {frame - 1, frame + 1}:
-                    rivals.add(frame)
-                outlines[frame] = last = outline
+    def _sweep(self, frames: range, last: Outline | None, click: np.ndarray | None) -> None:
+        """The longer the nerve stays in its window, the more frames are looked at together."""
+        together = 1
+        while frames:
+            progress.report(len(self._found) / len(self._planes))
+            run = self._followed(frames[:together], last) if last else []
+            if run and self._rivals & {frames[0] - 1, frames[0] + 1}:
+                self._rivals.update(frames[: len(run)])
+            aim = last.centre if last and click is not None else click
+            outlines: list[Outline | None] = [*run] if run else [self._found_afresh(frames[0], aim)]
+            self._found.update(zip(frames, outlines, strict=False))
+            frames, last, together = frames[len(outlines) :], outlines[-1], min(2 * len(run) or 1, _AT_ONCE)
 
-        click = (np.array(seed[:2]) - self._origin) / self._shrink if seed else None
-        sweep(range(start, count), None, click)
-        sweep(range(start - 1, -1, -1), outlines[start], click)
-        return outlines, rivals
+    def _followed(self, frames: range, last: Outline) -> list[Outline]:
+        """The outlines of the first few frames, for as long as they are sure and near the last one."""
+        window, run = replace(last.window, centre=last.centre), []
+        for outline in self._outliner(list(frames)).look_at_each(window, self._zooms):
+            if outline is None or outline.confidence < SURE:
+                break
+            run.append(outline)
+            if np.linalg.norm((outline.centre - window.centre) / window.steps) > _DRIFT:
+                break
+        return run
 
-    def sheet(self, outline: Outline, frame: int, has_rival: bool) -> Sheet:
+    def _found_afresh(self, frame: int, click: np.ndarray | None) -> Outline | None:
+        if click is not None:
+            return self._outliner([frame]).at_click(click, self._zooms)
+        found = self._outliner([frame]).search(self._zooms)
+        if len(found) > 1 and found[1].confidence > found[0].confidence - 0.15:
+            self._rivals.add(frame)
+        return found[0] if found else None
+
+    def sheet(self, outline: Outline, frame: int) -> Sheet:
         image, probability = self._image, outline.probability
         k = frame % image.pixels.shape[1]
-        steps = outline.window.steps * self._shrink
-        corner = outline.window.to_frame(np.zeros(2)) * self._shrink + self._origin
+        steps, corner = outline.window.steps, outline.to_frame(np.zeros(2)) + self._origin
         size = np.array(image.pixels.shape[:1:-1])
         nerve = probability > 0.5
         loops = [
@@ -100,7 +111,7 @@ class _Scan:
         shape = (high - low + 1).astype(int)[::-1]
         scale, offset = 1 / steps[::-1], ((low - corner) / steps)[::-1]
         voxels = ndimage.affine_transform(probability, np.diag(scale), offset, shape, order=1) > 0.5
-        doubt = self._doubt(outline, everywhere, has_rival)
+        doubt = self._doubt(outline, everywhere, frame in self._rivals)
         confidence = round(outline.confidence, 3)
         grid = shifted(image.index_to_lps, (*low, k))
         mask = Mask(voxels[None], grid, confidence=confidence, doubt=doubt).cropped()
@@ -119,12 +130,9 @@ class _Scan:
             return "A second structure looks as much like the nerve."
         return "The model is unsure of the outline." if outline.confidence < _TRUSTED else None
 
-    def _outliner(self, frame: int) -> Outliner:
-        pixels = self._model.tensor(self._planes[frame])[None, None]
-        pixels = ((pixels - self._black) / max(self._white - self._black, 1e-9)).clamp(0, 1)
+    def _outliner(self, frames: list[int]) -> Outliner:
         across, down = self._image.pixel_size
-        pixels = functional.avg_pool2d(pixels, self._shrink)
-        return Outliner(self._model, pixels, across / down, self._at_wrist)
+        return Outliner(Picture(self._model, self._planes[frames], self._greys), across / down, self._at_wrist)
 
 
 def scan_box(image: Image) -> tuple[int, int, int, int]:
@@ -145,16 +153,24 @@ def scan_box(image: Image) -> tuple[int, int, int, int]:
 def _steadied(outlines: list[Outline | None]) -> list[Outline | None]:
     """Blend each sure outline with its neighbours in time, moved onto it, to stop the flicker."""
     sure = {n: one for n, one in enumerate(outlines) if one and one.confidence >= SURE}
-    centres = {n: one.centre for n, one in sure.items()}
     steadied = list(outlines)
     for frame, own in sure.items():
         total, weights = own.probability.copy(), 1.0
         for offset, weight in ((-2, 0.4), (-1, 0.8), (1, 0.8), (2, 0.4)):
             other = sure.get(frame + offset)
             if other and np.array_equal(other.window.steps, own.window.steps):
-                move = centres[frame] - own.window.centre - centres[frame + offset] + other.window.centre
-                moved = np.roll(other.probability, (move / own.window.steps).round().astype(int), (1, 0))
-                if 2 * np.minimum(moved, own.probability).sum() > 0.85 * (moved + own.probability).sum():
+                moved = _laid_on(own, other)
+                if 2 * np.minimum(moved, own.probability).sum() > 0.85 * (
+                    other.probability.sum() + own.probability.sum()
+                ):
                     total, weights = total + weight * moved, weights + weight
         steadied[frame] = replace(own, probability=total / weights)
     return steadied
+
+
+def _laid_on(own: Outline, other: Outline) -> np.ndarray:
+    """The other's probability on this one's grid, with their middles together."""
+    moved, start = np.zeros_like(own.probability), (own.middle - other.middle).round().astype(int)[::-1]
+    low, high = start.clip(0), np.minimum(start + other.probability.shape, moved.shape)
+    moved[tuple(map(slice, low, high))] = other.probability[tuple(map(slice, low - start, high - start))]
+    return moved

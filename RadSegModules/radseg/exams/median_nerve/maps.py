@@ -9,11 +9,15 @@ ANY_NERVE = 1  # Any nerve in cross-section; with a click, the one that was clic
 _CLICK_RADIUS = 5.0  # view pixels
 
 
-def network_inputs(pictures: Tensor, positions: Tensor, clicks: Tensor, steps: Tensor) -> Tensor:
-    """Views from 0 to 1, and a spot on each view's click. A click of NaN is no click.
+def click_spots(positions: Tensor, clicks: Tensor, steps: Tensor) -> Tensor:
+    """A spot on each view's click. A click of NaN is no click.
 
     `positions` and `clicks` are in source pixels; `steps` is source pixels per view pixel.
     """
     distance = (positions - clicks[:, None, None]).norm(dim=-1) / steps[:, None, None]
-    spots = (-0.5 * (distance / _CLICK_RADIUS) ** 2).exp().nan_to_num()
-    return torch.cat(((pictures - 0.3) / 0.25, 4 * spots[:, None]), 1)
+    return (-0.5 * (distance[:, None] / _CLICK_RADIUS) ** 2).exp().nan_to_num()
+
+
+def network_inputs(pictures: Tensor, spots: Tensor | None) -> Tensor:
+    """For views from 0 to 1."""
+    return torch.cat(((pictures - 0.3) / 0.25, torch.zeros_like(pictures) if spots is None else 4 * spots), 1)

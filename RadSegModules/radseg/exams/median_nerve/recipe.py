@@ -7,7 +7,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from radseg.exams.median_nerve.maps import ANY_NERVE, AT_WRIST, network_inputs
+from radseg.exams.median_nerve.maps import ANY_NERVE, AT_WRIST, click_spots, network_inputs
 from radseg.inference.views import enlarge, sample, sample_smoothly, view_positions
 from radseg.training.augment import Dice, stack_padded, turned_axes, vary_appearance
 from radseg.training.lettering import lettering
@@ -61,7 +61,7 @@ class _Batches:
         known[:, AT_WRIST] *= ~clicked[:, None, None]
         # Other sites have coarser outlines, and often more than one nerve.
         known[:, ANY_NERVE] *= 0.4 + 0.6 * self._at_wrist[chosen, None, None]
-        inputs = network_inputs(pictures, positions, clicks, steps)
+        inputs = network_inputs(pictures, click_spots(positions, clicks, steps))
         return {"inputs": inputs, "truth": truth, "known": known}
 
     def _positions(self, dice: Dice, steps: Tensor, boxes: Tensor) -> Tensor:
@@ -159,9 +159,11 @@ RECIPE = Recipe(
     batch_size=64,
     learning_rate=7e-4,
 )
+_SLIM = {"width": 32, "dropout": 0.0, "widths": [32, 64, 128, 96, 96]}
 _PAPERS = {"inputs": 2, "outputs": 2, "widths": [16, 32, 64, 128, 256, 512]}  # Ando and Loh 2024.
 RECIPES = {
     "pyramid": RECIPE,
+    "slim": replace(RECIPE, design={**RECIPE.design, **_SLIM}, steps=9000, batch_size=16, learning_rate=3e-3),
     "unet": replace(RECIPE, design={"architecture": "unet", "transposed": True, **_PAPERS}, learning_rate=3e-3),
     "segnet": replace(RECIPE, design={"architecture": "segnet", **_PAPERS}, learning_rate=3e-3),
 }

@@ -40,15 +40,13 @@ def read_frame(image: Image, sheet: Sheet) -> Reading:
 def _pieces(nerve: Contour | Mask) -> list[_Piece]:
     if isinstance(nerve, Contour):
         return [_Piece(loop) for loop in nerve.loops]
-    from scipy import ndimage
-
-    from radseg.geometry.tracing import pieces, smooth_outline
+    from radseg.geometry.tracing import pieces, smooth_outline, without_holes
 
     found = []
     for piece in pieces(nerve.voxels.max(0)):
         index = np.pad(smooth_outline(piece), ((0, 0), (0, 1)))
         index[:, 2] = (len(nerve.voxels) - 1) / 2
-        solid_share = piece.sum() / ndimage.binary_fill_holes(piece).sum()
+        solid_share = piece.sum() / without_holes(piece).sum()
         found.append(_Piece(transform(nerve.index_to_lps, index), float(solid_share)))
     return found
 

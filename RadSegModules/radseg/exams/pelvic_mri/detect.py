@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from radseg.core import progress
 from radseg.core.annotation import Annotation, Sheet, View
 from radseg.core.case import Case
 from radseg.core.from_labels import sheet_of
 from radseg.errors import RadSegError
 from radseg.exams.pelvic_mri import maps, marking
 from radseg.exams.pelvic_mri.anatomy import PUBIC_BONE, UNTAGGED
-from radseg.exams.pelvic_mri.motion import Motion, measure_motion
+from radseg.exams.pelvic_mri.motion import Motion
 from radseg.exams.pelvic_mri.sagittal import has_directions, sagittal
+from radseg.exams.pelvic_mri.tracking import follow
 from radseg.imaging.grid import spacing_of
 from radseg.imaging.image import Image
 from radseg.imaging.labelled import Labels
@@ -23,8 +23,7 @@ from radseg.inference.picture import Picture
 
 _COARSEST_MM = 2.6
 _SEARCH_MM, _SEARCH_STEP_MM = 45, 3
-_UNSURE, _SURE = 0.25, 0.5
-_LOST_MM = 12  # The network overrules the tracking when it is sure and this far off.
+_UNSURE = 0.25
 _PROPOSAL = "The coccygeal and organ points are proposals. Check them, then confirm."
 # Along one axis, in millimetres, from the cross-validation.
 _SPREADS = dict.fromkeys(maps.POINTS, 4.0) | dict.fromkeys((*maps.PUBIC_POINTS, "promontory"), 1.7)
@@ -65,15 +64,6 @@ def _checked(given: Image, role: str) -> Image:
     return image
 
 
-def _trackers(labels: Labels, name: str, per_mm: np.ndarray) -> list[np.ndarray]:
-    """The bladder base is no bit of tissue, but whichever bit of the bladder's wall is lowest."""
-    point = labels.points[name]
-    if name != "bladder_base":
-        return [point]
-    wall = labels.outlines.get("bladder", point[None])[::4]
-    return [point, *(place for place in wall if np.linalg.solve(per_mm, place - point)[1] < 0)]
-
-
 class _Series:
     def __init__(self, image: Image, model: Model, chosen_slice: int | None) -> None:
         self._image, self._model = image, model
@@ -87,36 +77,17 @@ class _Series:
             near = [k for k in range(0, count, every) if abs(k - self._k) * gap <= _SEARCH_MM]
             if self.sighting.heat < 2 * marking.PELVIS:
                 self.sighting = max(map(self._sight, near[1::3] or near), key=lambda one: one.heat)
-            self._k = marking.middle_slice({k: self._picture(0, k) for k in near}, self.sighting.window, gap)
+            self._k = marking.middle_slice(self._picture(near), np.array(near), self.sighting.window, gap)
             self.sighting = self._sight(self._k)
 
     def marked(self) -> tuple[list[marking.Marking], Motion | None]:
         """The first frame is marked with care. The others follow from it, unless the network knows better."""
-        window, count = self.sighting.window, len(self._image.pixels)
-        first = marking.mark(self._picture(0, self._k), window, marking.STEADY)
-        if count == 1 or PUBIC_BONE not in first.labels.outlines:
+        window, frames = self.sighting.window, self._image.pixels[:, self._k]
+        first = marking.mark(self._picture(self._k), window)
+        if len(frames) == 1 or PUBIC_BONE not in first.labels.outlines:
             return [first], None
-        per_mm = window.axes / maps.VIEW_MM
-        bones = [loop for name, loop in first.labels.outlines.items() if name != "bladder"]
-        motion = measure_motion(self._image.pixels[:, self._k], window.centre, per_mm, bones, 0)
-        tracked = {
-            name: _trackers(first.labels, name, per_mm) for name in first.labels.points.keys() & maps.ORGAN_POINTS
-        }
-        bony = {n: motion.carried(at, 0) for n, at in first.labels.points.items() if n in maps.BONY_POINTS}
-        pubis = np.stack([motion.carried(at, 0) for at in first.labels.outlines[PUBIC_BONE]], 1)
-        markings = [first]
-        for frame in range(1, count):
-            progress.report(frame / count)
-            seen = marking.mark(self._picture(frame, self._k), window, marking.QUICK)
-            points = {name: places[frame] for name, places in bony.items()}
-            for name, places in tracked.items():
-                places[:] = [motion.followed(place, frame - 1, frame) for place in places]
-                points[name] = max(places, key=lambda place: np.linalg.solve(per_mm, place)[1])
-                off = np.linalg.solve(per_mm, seen.labels.points.get(name, points[name]) - points[name])
-                if seen.heat.get(name, 0) > _SURE and np.linalg.norm(off) > _LOST_MM:
-                    points[name], places[:] = seen.labels.points[name], _trackers(seen.labels, name, per_mm)
-            markings.append(marking.Marking(Labels(points, {PUBIC_BONE: pubis[frame]}), first.heat))
-        return markings, motion
+        later, motion = follow(self._model, frames, window, first.labels)
+        return [first, *(marking.Marking(labels, first.heat) for labels in later)], motion
 
     def sheet(self, found: marking.Marking, sex: str | None) -> Sheet:
         outlines = {name: loop for name, loop in found.labels.outlines.items() if name == PUBIC_BONE}
@@ -132,11 +103,11 @@ class _Series:
                 )
         return Sheet(points, masks={n: replace(m, confidence=round(found.heat[n], 3)) for n, m in sheet.masks.items()})
 
-    def _picture(self, frame: int, k: int) -> Picture:
-        return Picture(self._model, self._image.pixels[frame, k])
+    def _picture(self, k: int | list[int]) -> Picture:
+        return Picture(self._model, self._image.pixels[0, k])
 
     def _sight(self, k: int) -> marking.Sighting:
         image = self._image
         return marking.sight(
-            self._picture(0, k), image.pixel_size, scaled=bool(image.calibration), upright=has_directions(image)
+            self._picture(k), image.pixel_size, scaled=bool(image.calibration), upright=has_directions(image)
         )

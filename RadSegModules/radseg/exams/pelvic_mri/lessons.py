@@ -34,7 +34,7 @@ def examples_of(findings: Findings, model: Path) -> Iterator[Example]:
             seen = marking.sight(
                 picture, image.pixel_size, scaled=bool(image.calibration), upright=has_directions(image)
             )
-            outlines = marking.mark(picture, seen.window, marking.STEADY).labels.outlines
+            outlines = marking.mark(picture, seen.window).labels.outlines
         labels, mm = Labels(own.points, outlines | own.outlines), maps.VIEW_MM / np.abs(seen.window.axes).sum(1)
         top, bottom, junction = (own.points[n] for n in ("pubis_superior", "pubis_inferior", "anorectal_junction"))
         for k in range(middle % (every := max(1, int(3 / gap))), len(planes), every):

@@ -1,22 +1,24 @@
 """Closing short gaps in a canal. Where a thin tube is blurred, no single voxel of it is more likely than not."""
 
 import numpy as np
+import torch
 from scipy import ndimage
 
 from radseg.exams.temporal_bone.frames import CANALS, CLASSES
 from radseg.geometry.tracing import pieces
+from radseg.imaging.grid import box_around
 
 _ALLOWANCES = (1.0, 2.0, 3.0)  # In logits. At the last, the network still gives the canal one chance in twenty.
 _SMALLEST_PIECE = 15
 
 
-def bridge_canals(logits: np.ndarray, classes: np.ndarray) -> None:
+def bridge_canals(logits: torch.Tensor, classes: np.ndarray) -> None:
     """Changes both in place. A gap that the network is sure of stays, and is reported."""
-    boxes = ndimage.find_objects(classes, len(CLASSES))
     for number in map(CLASSES.index, CANALS):
-        if found := boxes[number - 1]:
-            box = tuple(slice(max(side.start - 6, 0), side.stop + 6) for side in found)
-            _bridge(logits[number][box], logits[0][box], classes[box], number)
+        box, _ = box_around(classes == number, 6)
+        own, background = (logits[channel][box].float().cpu().numpy() for channel in (number, 0))
+        _bridge(own, background, classes[box], number)
+        logits[number][box] = torch.from_numpy(own).to(logits)
 
 
 def _bridge(own: np.ndarray, background: np.ndarray, classes: np.ndarray, number: int) -> None:

@@ -11,6 +11,7 @@ from radseg.exams.temporal_bone.frames import CANALS, CLASSES, LABYRINTH
 from radseg.exams.temporal_bone.landmarks import BASAL_TURN, on_this_ear
 from radseg.exams.temporal_bone.segmenting import Ear
 from radseg.exams.temporal_bone.shape_model import bundled_shape_model
+from radseg.imaging.grid import box_around
 
 _REQUIRED = (*LABYRINTH[:5], "malleus", "incus", "internal_acoustic_meatus")
 _LARGEST_PIECE = 0.93
@@ -90,8 +91,7 @@ def _misshapen(ear: Ear, name: str) -> bool:
 def _closes(ear: Ear, canal: str) -> bool:
     """Whether both of its ends reach the rest of the labyrinth."""
     number = CLASSES.index(canal)
-    box = tuple(slice(max(s.start - 2, 0), s.stop + 2) for s in ndimage.find_objects(ear.classes)[number - 1])
-    classes = ear.classes[box]
+    classes = ear.classes[box_around(ear.classes == number, 2)[0]]
     rest = np.isin(classes, (CLASSES.index("vestibule"), CLASSES.index("common_crus")))
     contacts = ndimage.maximum_filter(classes == number, 3) & rest
     return bool(ndimage.label(ndimage.maximum_filter(contacts, 3))[1] >= 2)

@@ -1,15 +1,16 @@
 """A CT volume in Hounsfield units, read on any grid."""
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn import functional
 
 from radseg.imaging.grid import corners_of, shifted, spacing_of, transform
 from radseg.imaging.image import Image
 from radseg.inference.model import Model
-from radseg.inference.views import box_positions, sample_volume
+from radseg.inference.views import volume_on
 
-_SLICES_AT_ONCE = 32
+_VOXELS_AT_ONCE = 1 << 21
 
 
 class Scan:
@@ -32,18 +33,20 @@ class Scan:
         pools = np.clip(spacing_of(grid) // spacing_of(self.image.index_to_lps), 1, self._size).astype(int)
         low = np.clip(np.floor(reach.min(0)) - pools, 0, self._size - pools).astype(int)
         high = np.clip(np.ceil(reach.max(0)) + pools + 1, low + pools, self._size).astype(int)
-        part = self._voxels[low[2] : high[2], low[1] : high[1], low[0] : high[0]]
-        pooled = self._model.tensor(np.zeros((1, *(part.shape // pools[::-1]))))
-        for start in range(0, pooled.shape[1], _SLICES_AT_ONCE):  # A whole head in floats is large.
-            slab = self._model.tensor(part[start * pools[2] : (start + _SLICES_AT_ONCE) * pools[2]])
-            slab = slab.mul_(self._gain).add_(self._offset).clamp_min_(-1000)[None]
-            pooled[:, start : start + _SLICES_AT_ONCE] = functional.avg_pool3d(slab, pools[::-1].tolist())
+        pooled = self._pooled(self._voxels[low[2] : high[2], low[1] : high[1], low[0] : high[0]], pools)
         own = shifted(self.image.index_to_lps, low + (pools - 1) / 2) @ np.diag((*pools, 1))
-        to_own = np.linalg.inv(own) @ grid
-        middle = transform(to_own, (np.array(shape[::-1]) - 1) / 2)
-        return sample_volume(
-            pooled, box_positions(self._model.tensor([middle]), self._model.tensor([to_own[:3, :3]]), shape)
-        )
+        return volume_on(pooled, np.linalg.inv(own) @ grid, shape)[None, None]
+
+    def _pooled(self, part: np.ndarray, pools: np.ndarray) -> Tensor:
+        """In slabs, since a whole head in floats is large and slow."""
+        across, down, deep = pools.tolist()
+        part, slabs = part[: len(part) // deep * deep], []
+        count = deep * max(1, _VOXELS_AT_ONCE // (deep * part[0].size))
+        for start in range(0, len(part), count):
+            slab = self._model.tensor(part[start : start + count]).clamp_min_((-1000 - self._offset) / self._gain)
+            slab = slab.unflatten(0, (-1, deep)).mean(1) if deep > 1 else slab
+            slabs.append(functional.avg_pool2d(slab, (down, across)) if down * across > 1 else slab)
+        return torch.cat(slabs).mul_(self._gain).add_(self._offset)
 
 
 def _to_hounsfield(voxels: np.ndarray) -> tuple[float, float]:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import torch
 from scipy import ndimage
+from torch import Tensor
 
 from radseg.core.annotation import Mask
 from radseg.exams.temporal_bone.bridging import bridge_canals
@@ -13,7 +15,7 @@ from radseg.exams.temporal_bone.inputs import network_inputs
 from radseg.exams.temporal_bone.scan import Scan
 from radseg.exams.temporal_bone.shape_model import Fit, bundled_shape_model
 from radseg.geometry.tracing import pieces
-from radseg.imaging.grid import regridded, shifted, transform
+from radseg.imaging.grid import box_around, regridded, shifted, transform
 from radseg.inference.model import Model
 
 _CLOSING_MM = 2.0
@@ -48,7 +50,7 @@ class Ear:
 
     window: np.ndarray
     units: np.ndarray
-    logits: np.ndarray
+    logits: Tensor  # They stay on the device. Only the boxes around the structures are read.
     classes: np.ndarray
     fit: Fit
 
@@ -60,18 +62,16 @@ class Ear:
     def parts(self) -> dict[str, tuple[Field, float, float]]:
         """Each structure's largest piece, that piece's share of it, and the network's confidence."""
         parts = {}
-        for number, found in enumerate(ndimage.find_objects(self.classes), 1):
-            if found is None:
-                continue
-            box = tuple(slice(max(side.start - 3, 0), side.stop + 3) for side in found)
-            logits, (largest, *others) = (self.logits[(slice(None), *box)], pieces(self.classes[box] == number))
+        for number in range(1, len(CLASSES)):
+            box, start = box_around(self.classes == number, 3)
+            largest, *others = pieces(self.classes[box] == number) or [np.zeros(0, bool)]
             if largest.sum() < 20:
                 continue
-            lead = (logits[number] - np.delete(logits, number, 0).max(0)).clip(-4, 4)
+            logits = self.logits[:, *box].to(torch.float32, copy=True)
+            own, logits[number] = logits[number].clone(), -torch.inf
+            lead = (own - logits.amax(0)).clamp(-4, 4).cpu().numpy()
             lead[(lead > 0) & ~largest] = -1
-            field = Field(
-                np.pad(lead, 1, constant_values=-4), shifted(self.window, [side.start - 1 for side in box[::-1]])
-            )
+            field = Field(np.pad(lead, 1, constant_values=-4), shifted(self.window, start - 1))
             share = largest.sum() / (largest.sum() + sum(piece.sum() for piece in others))
             parts[CLASSES[number]] = (field, float(share), float((1 / (1 + np.exp(-lead[largest]))).mean()))
         return parts
@@ -102,14 +102,22 @@ def segment_ear(scan: Scan, model: Model, pose: np.ndarray) -> Ear | None:
     for _ in range(3):
         window = pose @ WINDOW
         units = scan.on(window, WINDOW_SHAPE)
-        logits = model(network_inputs(units))[0]
-        classes = logits.max(0).indices.byte().cpu().numpy()
+        logits = model.unconverted(network_inputs(units))[0]
+        classes = _likeliest(logits)
         fit = shapes.fit(classes, window, mirrored=side_of(pose) == "left")
         if fit is None:
             break
-        ear = Ear(window, units[0, 0].cpu().numpy(), logits.cpu().numpy(), classes, fit)
+        ear = Ear(window, units[0, 0].cpu().numpy(), logits, classes, fit)
         bridge_canals(ear.logits, ear.classes)
         if np.linalg.norm(transform(fit.pose - pose, shapes.mean), axis=1).max() < _LOOK_AGAIN_MM:
             break
         pose = fit.pose
     return ear
+
+
+def _likeliest(logits: Tensor) -> np.ndarray:
+    """Nearly all is background, which `amax` tells far sooner than `argmax`."""
+    inside = (logits[1:].amax(0) > logits[0]).flatten().nonzero()[:, 0]
+    classes = logits.new_zeros(logits[0].numel(), dtype=torch.uint8)
+    classes[inside] = logits.flatten(1)[:, inside].float().argmax(0).byte()
+    return classes.view(logits.shape[1:]).cpu().numpy()

@@ -6,12 +6,11 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from radseg.exams.temporal_bone.frames import LABYRINTH
 from radseg.geometry.fitting import rigid_fit
-from radseg.imaging.grid import transform
+from radseg.imaging.grid import box_around, transform
 
 _MESHES = "temporal/cambridge_labyrinths/labyrinths.npz"
 _EVERY, _MODES = 8, 20
@@ -36,7 +35,7 @@ class ShapeModel:
     def fit(self, classes: np.ndarray, index_to_space: np.ndarray, *, mirrored: bool = False) -> Fit | None:
         """None if too little of a labyrinth is there."""
         inside = (classes > 0) & (classes <= len(LABYRINTH))
-        found = [part for part in range(1, len(LABYRINTH) + 1) if (classes == part).sum() > 20]
+        found = [part for part in range(1, len(LABYRINTH) + 1) if np.count_nonzero(classes == part) > 20]
         if len(found) < 3:
             return None
         surface, parts = _surface(inside, classes)
@@ -45,14 +44,18 @@ class ShapeModel:
         ours, theirs = (
             np.array([at[of == p].mean(0) for p in found]) for at, of in ((self.mean, self.parts), (surface, parts))
         )
-        matrix, shape, tree = rigid_fit(ours, theirs, mirrored=mirrored), self.mean, KDTree(surface)
+        matrix, shape, tree = (
+            rigid_fit(ours, theirs, mirrored=mirrored),
+            self.mean,
+            KDTree(surface, 32, balanced_tree=False),
+        )
         modes = self.modes.reshape(len(self.modes), -1)
         solver = np.linalg.solve(modes @ modes.T + _NOISE_MM**2 * np.eye(len(modes)), modes)
         for step in range(24):
             placed = transform(matrix, shape)
-            distances, nearest = tree.query(placed)
             # What is missing from the segmentation must not pull the shape along.
-            targets = np.where(distances[:, None] < (3 if step < 8 else 0.8), surface[nearest], placed)
+            distances, nearest = tree.query(placed, distance_upper_bound=3 if step < 8 else 0.8)
+            targets = np.where(np.isfinite(distances)[:, None], surface.take(nearest, 0, mode="clip"), placed)
             matrix = rigid_fit(shape, targets, mirrored=mirrored, scaled=step > 3)
             if step > 7:
                 weights = solver @ (transform(np.linalg.inv(matrix), targets) - self.mean).ravel()
@@ -117,7 +120,7 @@ def _normals(data: Path) -> np.ndarray:
 
 def _surface(inside: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (i, j, k) middle of each face between the inside and the outside, and its class."""
-    (box,) = ndimage.find_objects(inside.astype(np.uint8))
+    box, _ = box_around(inside)
     own = np.pad(np.where(inside[box], classes[box], 0), 1)
     places, parts = [], []
     for axis in range(3):

@@ -10,7 +10,7 @@ from radseg.core.annotation import Mask
 from radseg.core.findings import Findings
 from radseg.imaging.grid import transform
 from radseg.imaging.image import Image
-from radseg.training.scores import dice
+from radseg.training.scores import dice, distance
 
 DICE, IOU, HAUSDORFF, HAUSDORFF_95, SURFACE, POINT = SCORES = (
     "Dice", "IoU", "Hausdorff (mm)", "Hausdorff 95 % (mm)", "Mean surface distance (mm)", "Landmark error (mm)"
@@ -31,8 +31,7 @@ def marks_apart(first: Findings, reference: Findings) -> Iterator[tuple[str, str
                 distances = _surface_distances(mask, truth, image, flat) if mask and mask.voxels.any() else [np.nan] * 3
                 yield from zip([name] * 3, (HAUSDORFF, HAUSDORFF_95, SURFACE), distances, strict=True)
     for name, point in reference.annotation[view].points.items() if image.calibration else ():
-        own = found.points.get(name)
-        yield name, POINT, float(np.linalg.norm(image.to_mm(own.lps) - image.to_mm(point.lps))) if own else np.nan
+        yield name, POINT, distance(found.points.get(name), point, image)
 
 
 def _surface_distances(first: Mask, second: Mask, image: Image, flat: bool) -> list[float]:
