@@ -18,7 +18,7 @@ from radseg.core.findings import Findings
 from radseg.exams.catalogue import find_exam
 from radseg.exams.temporal_bone.frames import CLASSES
 from radseg.training.evaluation import Trial, run_trial
-from radseg.training.scores import dice
+from radseg.training.scores import dice, distance
 
 Pairs = Sequence[tuple[Findings, Findings]]  # What was found, and the labels.
 _EAR_PARTS = tuple(name for name in CLASSES[1:-2] if name != "common_crus")
@@ -77,7 +77,10 @@ def of_the_outlines(pairs: Pairs) -> dict[str, float]:
 def of_the_pubis(pairs: Pairs) -> dict[str, float]:
     def error(name: str) -> float:
         both = ([one.annotation[truth.view()].points.get(name) for one in (found, truth)] for found, truth in pairs)
-        return float(np.mean([np.linalg.norm(own.lps - right.lps) for own, right in both if own and right]))
+        images = (truth.case.image for _, truth in pairs)
+        return float(
+            np.nanmean([distance(own, right, on) for (own, right), on in zip(both, images, strict=True) if right])
+        )
 
     return {name: error(name) for name in ("pubis_superior", "pubis_inferior", "promontory")} | {
         "Dice": mean_dice(pairs, ("pubic_bone",))

@@ -9,6 +9,7 @@ from radseg.core.case import Case
 from radseg.core.findings import Findings
 from radseg.exams.median_nerve import dataset
 from radseg.exams.median_nerve.exam import EXAM
+from radseg.geometry.contours import centroid
 from radseg.imaging.image import Image
 from radseg.training.evaluation import run_trial
 
@@ -131,6 +132,15 @@ def test_a_cine_is_steady_and_leaves_out_frames_without_the_nerve():
     assert (findings.status, found["confident_frames"].value) == ("ok", 9)
     assert found["CSA"].value == pytest.approx(np.median(areas)) == found["CSA_median"].value
     assert len(findings.to_json()["frames"]) == 10
+
+
+@pytest.mark.parametrize("known", [{}, {"seed_frame": 25}])
+def test_a_nerve_that_rests_slides_and_jumps_is_followed_in_every_frame(known):
+    (picture, mask), shifts = scan(1, 10.0), [0] * 20 + list(range(0, 100, 10)) + [-90] * 8
+    findings = analyze(ultrasound([np.roll(picture, shift, 1) for shift in shifts]), **known)
+    loops = [findings.annotation[View("inlet", n)].contours["median_nerve"].loops[0] for n in range(len(shifts))]
+    middles = [findings.case.image.to_index(centroid(loop[:, :2]).tolist() + [0])[0] for loop in loops]
+    assert middles == pytest.approx(np.nonzero(mask)[1].mean() + shifts, abs=2)
 
 
 def test_a_sweep_asks_for_the_inlet_frame_and_reports_it():

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
 
 import radseg
 from host.user import drag
@@ -86,6 +88,30 @@ def test_an_axial_slice_is_refused_and_another_body_part_gets_no_points():
     with pytest.raises(radseg.RadSegError, match="not sagittal"):
         radseg.analyze(replace(still(), index_to_lps=np.eye(4)), EXAM.name)
     assert radseg.analyze(Image.flat(scan(1, 10.0)[0]), EXAM.name).landmarks() == {}
+
+
+@pytest.mark.parametrize("step", [(1, 0.5, 0.3), (-5, 4, -1)])
+def test_a_patient_who_moves_is_followed_through_a_long_loop(step):
+    image = still()
+    middle, moves = np.array((135, 150)), np.outer(np.minimum(np.arange(15), 15 / abs(step[0])), step)
+    turns = Rotation.from_euler("z", moves[:, 2:], degrees=True).as_matrix()[:, :2, :2]
+    frames = [
+        ndimage.affine_transform(image.planes[0], turn, (middle - turn.T @ (middle + move[:2]))[::-1], order=1)
+        for turn, move in zip(turns, moves, strict=True)
+    ]
+    findings = radseg.analyze(replace(image, pixels=np.array(frames)[:, None]), EXAM.name)
+    first, last = (findings.landmarks(View("series", frame)) for frame in (0, 14))
+    for name, tolerance in (("pubis_inferior", 0.5), ("promontory", 0.5), ("anorectal_junction", 2)):
+        expected = turns[-1] @ (image.to_index(first[name].lps)[:2] - middle) + middle + moves[-1, :2]
+        assert image.to_index(last[name].lps)[:2] == pytest.approx(expected, abs=tolerance), name
+
+
+def test_an_organ_that_outruns_the_tracking_is_found_again():
+    pictures = [synthetic_slice(2, descent) for descent in ((0, 0, 0), (45, 30, 35))]
+    image = replace(still(), pixels=np.array([one.picture for one in pictures])[:, None])
+    found = radseg.analyze(image, EXAM.name).landmarks(View("series", 1))
+    for name in ("bladder_base", "anorectal_junction"):
+        assert image.to_index(found[name].lps)[:2] == pytest.approx(pictures[1].labels.points[name], abs=7)
 
 
 def test_corrections_carry_through_a_loop_and_one_click_confirms_it_all(mrml):

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from radseg.geometry.contours import area, centroid, perimeter, rectangle_axes
 from radseg.geometry.peaks import peak
-from radseg.geometry.tracing import filled, outer_contour, smooth_outline
+from radseg.geometry.tracing import filled, outer_contour, smooth_outline, without_holes
+from radseg.imaging.grid import box_around
 
 
 def ellipse(long, short, degrees, centre=0j):
@@ -45,3 +47,12 @@ def test_contours_and_peaks_are_finer_than_a_pixel(x, y):
     loop = outer_contour(np.clip(0.5 + (6 - radius) / 4, 0, 1))
     assert np.linalg.norm(loop - (x, y), axis=1) == pytest.approx(6, abs=0.05)
     assert peak(np.exp(-0.5 * (radius / 1.1) ** 2))[0] == pytest.approx((x, y), abs=0.06)
+
+
+@given(st.integers(0, 1000), st.sampled_from([(9, 12), (4, 7, 5)]))
+def test_boxes_and_holes_are_scipys(seed, shape):
+    random = np.random.default_rng(seed)
+    sparse, dense = random.random(shape) < 0.03, random.random(shape[-2:]) < 0.6
+    sparse.flat[seed % sparse.size] = True
+    assert box_around(sparse)[0] == ndimage.find_objects(sparse.astype(int))[0]
+    assert np.array_equal(without_holes(dense), ndimage.binary_fill_holes(dense))

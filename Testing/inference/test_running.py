@@ -25,9 +25,17 @@ def test_the_best_device_is_chosen(monkeypatch, cuda, mps, chosen):
 
 
 @pytest.mark.parametrize(
-    "error", [torch.cuda.OutOfMemoryError("CUDA out of memory."), RuntimeError("MPS backend out of memory")]
+    ("error", "cause"),
+    [
+        (torch.cuda.OutOfMemoryError("CUDA out of memory."), "ran out of memory"),
+        (RuntimeError("MPS backend out of memory"), "ran out of memory"),
+        (
+            NotImplementedError("'aten::grid_sampler_3d' is not implemented for the MPS device"),
+            "lacks a step of this model",
+        ),
+    ],
 )
-def test_a_full_gpu_falls_back_to_the_cpu_and_says_so(error):
+def test_a_gpu_that_cannot_do_it_falls_back_to_the_cpu_and_says_so(error, cause):
     failures = [error]
 
     def detect(case, model):
@@ -35,10 +43,7 @@ def test_a_full_gpu_falls_back_to_the_cpu_and_says_so(error):
             raise failures.pop()
         return Annotation(notes=(model.device.type,))
 
-    assert detect_with_model("median-nerve", CASE, detect).notes == (
-        "cpu",
-        "The GPU ran out of memory, so the CPU was used.",
-    )
+    assert detect_with_model("median-nerve", CASE, detect).notes == ("cpu", f"The GPU {cause}, so the CPU was used.")
 
 
 def test_a_pickle_or_another_exams_model_is_refused(tmp_path):

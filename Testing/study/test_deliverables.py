@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -11,6 +12,7 @@ from pypdf import PdfReader
 from made_up import dicom, region, scan, wrist_png
 from radseg.exams.catalogue import exam_names
 from radseg.study.case_folder import findings_of
+from radseg.study.results_folder import ResultsFolder
 
 
 def only_page(path):
@@ -95,3 +97,20 @@ def test_a_loops_outline_refers_to_its_frame_and_no_name_is_printed(radseg, tmp_
     assert groups.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber == 3
     assert outline.pixel_array.sum() * 0.08**2 == pytest.approx(radseg.value("CSA"), rel=0.02)
     assert not [warning for warning in recwarn if "Zyxwv" in str(warning.message)]
+
+
+def test_one_cases_new_rows_give_the_table_that_a_full_rewrite_gives(radseg, wrists):
+    folder = wrists(3)
+    (folder / "w00.png").rename(folder / "=w00.png")
+    radseg.run("median-nerve", folder, "--mm-per-pixel", 0.08)
+    results = ResultsFolder(radseg.out)
+    results.write_measurements()
+    for name in results.case_names():
+        stored = radseg.findings(name)
+        stored["measurements"]["CSA"]["value"] = -1.5
+        (radseg.out / name / "findings.json").write_text(json.dumps(stored))
+        results.write_measurements(name)
+    one_by_one = radseg.table()
+    results.write_measurements()
+    assert one_by_one == radseg.table()
+    assert [row["value"] for row in one_by_one if row["measurement"] == "CSA"] == ["-1.5"] * 3

@@ -8,6 +8,7 @@ import torch
 import radseg
 from made_up import scan, ultrasound
 from radseg.exams.median_nerve.recipe import RECIPE
+from radseg.inference.model_files import read_model
 from radseg.training.loop import Training
 from radseg.training.pack import Example, Pack
 
@@ -57,3 +58,21 @@ def test_training_needs_only_the_pack_and_gives_a_model_that_runs(pack, tmp_path
     image = ultrasound(scan(1, 10.0)[0])
     own = radseg.analyze(image, "median-nerve", model=tmp_path / "own.safetensors")
     assert own.detected.model != radseg.analyze(image, "median-nerve").detected.model
+
+
+def test_a_slim_network_is_taught_by_a_wide_one_and_either_trains_on(pack, radseg, tmp_path, capsys):
+    pack.save(tmp_path / "pack.npz")
+
+    def train(name, *more):
+        short = ("--steps", 1, "--batch-size", 2)
+        return radseg("train", "median-nerve", "--data", tmp_path / "pack.npz", *short, "--out", tmp_path / name, *more)
+
+    assert train("wide") == train("slim", "--architecture", "slim", "--teacher", tmp_path / "wide") == 0
+    assert train("untaught", "--architecture", "slim") == 0
+    assert (tmp_path / "slim").read_bytes() != (tmp_path / "untaught").read_bytes()
+    for name in ("wide", "slim"):
+        assert train("further", "--from", tmp_path / name) == 0
+        before, after = (read_model(tmp_path / one, "median-nerve", "np")[1] for one in (name, "further"))
+        assert (after["design"], after["ranges"].keys()) == (before["design"], before["ranges"].keys())
+    assert train("upside-down", "--teacher", tmp_path / "slim") == 2
+    assert "cannot teach" in capsys.readouterr().err

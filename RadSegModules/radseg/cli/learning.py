@@ -4,6 +4,7 @@ import math
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -16,7 +17,7 @@ from radseg.inference.device import choose_device
 from radseg.inference.fitted import save_fitted
 from radseg.inference.model_files import bundled_model, check_model, read_model
 from radseg.training.evaluation import run_trial, summary
-from radseg.training.loop import Training
+from radseg.training.loop import Training, can_teach
 from radseg.training.pack import Pack, imagenet_encoder
 from radseg.training.recipe import Recipe
 
@@ -52,14 +53,24 @@ def _train_a_network(exam: Exam, call: Namespace) -> None:
             raise RadSegError("--shrink is for the papers' networks. Name one with --architecture.")
         recipe = replace(recipe, design={**recipe.design, "shrink": call.shrink})
     start = bundled_model(recipe.model or call.exam) if call.start == "bundled" else call.start and Path(call.start)
-    if start and start.resolve() == call.out.resolve():
+    if call.out.resolve() in [known.resolve() for known in (start, call.teacher) if known]:
         raise RadSegError("The new model would replace the one that it starts from. Choose another --out.")
-    if start and read_model(start, recipe.model or call.exam, "np")[1]["design"] != recipe.design:
-        raise RadSegError(f"{start} is another kind of network. Give its --architecture and --shrink.")
+    if start:
+        design = _design_of(start, recipe, call)
+        if design != recipe.design and (call.architecture or design["architecture"] != recipe.design["architecture"]):
+            raise RadSegError(f"{start} is another kind of network. Give its --architecture and --shrink.")
+        recipe = replace(recipe, design=design)
+    if call.teacher and not can_teach(_design_of(call.teacher, recipe, call), recipe.design):
+        raise RadSegError(f"{call.teacher} cannot teach this network. Both must be pyramids, and it at least as wide.")
     if call.data.is_dir():
         _fine_tune(exam, recipe, start, call)
     else:
         _train(recipe, _pack_for(exam, call.data), start, call)
+
+
+def _design_of(model: Path, recipe: Recipe, call: Namespace) -> dict[str, Any]:
+    design: dict[str, Any] = read_model(model, recipe.model or call.exam, "np")[1]["design"]
+    return design
 
 
 def _pack_for(exam: Exam, path: Path) -> Pack:
@@ -71,7 +82,7 @@ def _pack_for(exam: Exam, path: Path) -> Pack:
 
 def _train(recipe: Recipe, pack: Pack, start: Path | None, call: Namespace) -> None:
     given = {name: getattr(call, name) for name in ("steps", "batch_size", "learning_rate") if getattr(call, name)}
-    Training(replace(recipe, **given), pack, choose_device(call.device), call.seed, start).run(call.out)
+    Training(replace(recipe, **given), pack, choose_device(call.device), call.seed, start, call.teacher).run(call.out)
 
 
 def _fine_tune(exam: Exam, recipe: Recipe, start: Path | None, call: Namespace) -> None:

@@ -120,15 +120,16 @@ def _parser() -> argparse.ArgumentParser:
         "--data", type=Path, required=True, metavar="PACK", help="from `radseg prepare`, or a reviewed results folder"
     )
     _add_out(train, "FILE", "the .safetensors file")
-    train.add_argument("--steps", type=_positive, metavar="N", help="default: as for the bundled model")
-    train.add_argument("--batch-size", type=_positive, metavar="N", help="default: as for the bundled model")
-    train.add_argument("--architecture", metavar="NAME", help="default: the bundled model's")
+    train.add_argument("--steps", type=_positive, metavar="N", help="default: the architecture's own")
+    train.add_argument("--batch-size", type=_positive, metavar="N", help="default: the architecture's own")
+    train.add_argument("--architecture", metavar="NAME", help="default: the exam's own, as wide as --from")
     train.add_argument(
         "--shrink", type=_positive, metavar="N", help="run a paper's network on an input N times smaller"
     )
     train.add_argument("--method", metavar="NAME", help="fit a classical method instead of a network")
     train.add_argument("--from", dest="start", metavar="MODEL", help="go on from a model file, or from 'bundled'")
-    train.add_argument("--learning-rate", type=float, metavar="X", help="default: as for the bundled model")
+    train.add_argument("--teacher", type=Path, metavar="FILE", help="a wider model to start from and to imitate")
+    train.add_argument("--learning-rate", type=float, metavar="X", help="default: the architecture's own")
     train.add_argument("--seed", type=int, default=0, metavar="N")
     _add_device(train)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from radseg.core.annotation import Point
 from radseg.core.measurement import NO_SCALE, Drawing, Measurement
+from radseg.geometry.contours import as_pairs
 from radseg.geometry.lines import foot, offset
 from radseg.imaging.grid import spacing_of
 from radseg.imaging.image import Image
@@ -84,5 +85,5 @@ class OnPoints:
 
     def drawing(self, corners: Sequence[Corner]) -> Drawing:
         places = np.array([self.at[one] if isinstance(one, str) else one for one in corners])
-        lps = self._image.from_plane(np.column_stack((places.real, places.imag)), self._k)
+        lps = self._image.from_plane(as_pairs(places), self._k)
         return Drawing(lps, tuple(one if isinstance(one, str) else None for one in corners))

@@ -3,6 +3,11 @@
 import numpy as np
 
 
+def as_pairs(points: np.ndarray) -> np.ndarray:
+    """Complex numbers as [..., 2]."""
+    return np.stack((points.real, points.imag), -1)
+
+
 def signed_area(loop: np.ndarray) -> float:
     x, y = (loop - loop[0]).T
     return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
@@ -33,7 +38,7 @@ def rectangle_axes(loop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for side in sides:
         rightward_or_down = max(side.real, side.imag, key=abs) > 0
         ends = centre + np.array((-0.5, 0.5)) * (side if rightward_or_down else -side)
-        lines.append(np.column_stack((ends.real, ends.imag)))
+        lines.append(as_pairs(ends))
     return lines[1], lines[0]
 
 

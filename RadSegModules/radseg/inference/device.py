@@ -21,9 +21,11 @@ def choose_device(wanted: str = "auto") -> torch.device:
     return torch.device(wanted)
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
-    """MPS and the CUDA libraries raise a plain RuntimeError, so only the text tells."""
-    return any(sign in str(error) for sign in ("out of memory", "ALLOC_FAILED"))
+def why_the_gpu_failed(error: RuntimeError) -> str | None:
+    """None for an error that the CPU would have too. MPS and CUDA raise plain RuntimeErrors, so the text tells."""
+    if any(sign in str(error) for sign in ("out of memory", "ALLOC_FAILED")):
+        return "ran out of memory"
+    return "lacks a step of this model" if "MPS" in str(error) else None
 
 
 def channels_last(values: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from radseg.core.annotation import Annotation
 from radseg.core.case import Case
-from radseg.inference.device import channels_last, choose_device, fastest_precision, is_out_of_memory, place
+from radseg.inference.device import channels_last, choose_device, fastest_precision, place, why_the_gpu_failed
 from radseg.inference.integers import has_fast_integers, to_integers
 from radseg.inference.model_files import model_file, model_fingerprint
 from radseg.inference.weights import load_network
@@ -56,10 +56,10 @@ def detect_with_model(exam: str, case: Case, detect: Callable[[Case, Model], Ann
     try:
         return detect_with(case.hints)
     except RuntimeError as error:
-        if not is_out_of_memory(error):
+        if not (cause := why_the_gpu_failed(error)):
             raise
     found = detect_with({**case.hints, "device": "cpu"})
-    return replace(found, notes=(*found.notes, "The GPU ran out of memory, so the CPU was used."))
+    return replace(found, notes=(*found.notes, f"The GPU {cause}, so the CPU was used."))
 
 
 @lru_cache(maxsize=8)

@@ -68,7 +68,7 @@ class Picture:
         steps = (windows[0].steps / 2**level).round(1).tolist()
         if (level, *steps) not in self._softened:
             self._softened[level, *steps] = softened(self._halvings[level], steps)
-        greys = self._softened[level, *steps].expand(len(windows), -1, -1, -1)
+        greys = self._softened[level, *steps][None]
         centres = np.array([(one.centre + 0.5) / 2**level - 0.5 for one in windows])
         axes = np.array([one.axes / 2**level for one in windows])
         return sample_evenly(greys, centres, axes, windows[0].size, padding)

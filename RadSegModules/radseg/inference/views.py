@@ -1,6 +1,6 @@
-"""Views: the turned and scaled parts of a picture that a 2D network sees, in training and in use.
+"""Views: the turned and scaled parts of a picture or volume that a network sees, in training and in use.
 
-Positions are (x, y) in source pixels, with pixel centres at whole numbers.
+Positions are (x, y) or (x, y, z) in source pixels, with pixel centres at whole numbers.
 """
 
 from collections.abc import Sequence
@@ -15,22 +15,38 @@ from radseg.imaging.grid import transform
 Size = tuple[int, int]  # rows, columns
 
 
-def view_positions(centres: Tensor, axes: Tensor, size: Size) -> Tensor:
-    """Where each view's pixels lie in the source, as [view, rows, columns, 2].
+def view_positions(centres: Tensor, axes: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Where each view's pixels lie in the source, as [view, *size, axis].
 
-    `centres` is [view, 2]. The columns of `axes` [view, 2, 2] are one view pixel right and down.
+    `centres` is [view, axis]. The columns of `axes` [view, axis, axis] are one view pixel right, down and deeper.
     """
-    down, right = (torch.arange(n, device=centres.device) - (n - 1) / 2 for n in size)
-    across = right[None, None, :, None] * axes[:, None, None, :, 0]
-    return centres[:, None, None] + across + down[None, :, None, None] * axes[:, None, None, :, 1]
+    positions = centres
+    for step, count in zip(axes.unbind(2)[::-1], size, strict=True):
+        offsets = torch.arange(count, device=centres.device) - (count - 1) / 2
+        positions = positions[..., None] + step.view(*step.shape, *(1,) * (positions.ndim - 1)) * offsets
+    return positions.movedim(1, -1)
 
 
-def sample(pictures: Tensor, positions: Tensor, padding: str = "zeros") -> Tensor:
-    """Read [view, channel, rows, columns] pictures at `positions`, bilinearly."""
-    rows, columns = pictures.shape[2:]
-    x, y = positions.unbind(-1)
-    grid = torch.stack(((2 * x + 1) / columns - 1, (2 * y + 1) / rows - 1), -1)
-    return functional.grid_sample(pictures, grid, padding_mode=padding, align_corners=False)
+def sample(values: Tensor, positions: Tensor, padding: str = "zeros") -> Tensor:
+    """Read [view, channel, ...] pictures or volumes at `positions`, linearly. One of them can serve all views."""
+    return _read(values, (2 * positions + 1) / positions.new_tensor(values.shape[:1:-1]) - 1, padding)
+
+
+def sample_evenly(
+    values: Tensor, centres: np.ndarray, axes: np.ndarray, size: tuple[int, ...], padding: str = "zeros"
+) -> Tensor:
+    """`sample` at `view_positions`, in one pass over them."""
+    sides = np.array(values.shape[:1:-1])
+    scaled = values.new_tensor((2 * centres + 1) / sides - 1), values.new_tensor(2 * axes / sides[:, None])
+    return _read(values, view_positions(*scaled, size), padding)
+
+
+def _read(values: Tensor, grid: Tensor, padding: str) -> Tensor:
+    if padding == "border":  # Apple's GPUs lack it.
+        edge = 1 - 1 / grid.new_tensor(values.shape[:1:-1])
+        grid, padding = grid.minimum(edge).maximum(-edge), "zeros"
+    values = values.expand(len(grid), *values.shape[1:])
+    return functional.grid_sample(values, grid, padding_mode=padding, align_corners=False)
 
 
 def sample_smoothly(pictures: Tensor, positions: Tensor, padding: str = "zeros") -> Tensor:
@@ -41,26 +57,13 @@ def sample_smoothly(pictures: Tensor, positions: Tensor, padding: str = "zeros")
     return torch.stack([sample(pictures, positions + at, padding) for at in offsets]).mean(0)
 
 
-def sample_evenly(
-    values: Tensor, centres: np.ndarray, axes: np.ndarray, size: tuple[int, ...], padding: str = "zeros"
-) -> Tensor:
-    """Pictures or volumes at the positions that `view_positions` or `box_positions` give, but in one pass."""
-    sides = np.array(values.shape[:1:-1])
-    matrices = np.concatenate((2 * axes, 2 * centres[..., None] + 1 - sides[:, None]), 2) / sides[:, None]
-    *directions, grid = values.new_tensor(matrices).unbind(2)
-    for direction, count in zip(directions[::-1], size, strict=True):
-        offsets = torch.arange(count, device=values.device) - (count - 1) / 2
-        grid = grid[..., None] + direction.view(*direction.shape, *(1,) * (grid.ndim - 1)) * offsets
-    return functional.grid_sample(values, grid.movedim(1, -1), padding_mode=padding, align_corners=False)
-
-
 def volume_on(volume: Tensor, to_own: np.ndarray, shape: tuple[int, ...]) -> Tensor:
     """[k, j, i] values on a grid that the 4x4 `to_own` carries to theirs. Beyond them is 0."""
     count, rows, columns = shape
     # Slice by slice, since a CPU shares out only the views among its cores.
     centres = transform(to_own, [((columns - 1) / 2, (rows - 1) / 2, k) for k in range(count)])
     axes = np.broadcast_to(to_own[:3, :3], (count, 3, 3))
-    return sample_evenly(volume.expand(count, 1, -1, -1, -1), centres, axes, (1, rows, columns))[:, 0, 0]
+    return sample_evenly(volume[None, None], centres, axes, (1, rows, columns))[:, 0, 0]
 
 
 def halved(pictures: Tensor) -> Tensor:
@@ -83,21 +86,6 @@ def softened(pictures: Tensor, steps: Sequence[float]) -> Tensor:
 
 def enlarge(maps: Tensor, size: tuple[int, ...]) -> Tensor:
     return functional.interpolate(maps, size, mode="bilinear" if len(size) == 2 else "trilinear")
-
-
-def box_positions(centres: Tensor, axes: Tensor, size: tuple[int, ...]) -> Tensor:
-    """As `view_positions`, in 3D: [view, k, j, i, 3] positions as (x, y, z)."""
-    z, y, x = (torch.arange(n, device=centres.device) - (n - 1) / 2 for n in size)
-    right, down, deeper = axes[:, None, None, None].unbind(-1)
-    return (centres[:, None, None, None] + x[:, None] * right + y[:, None, None] * down) + z[
-        :, None, None, None
-    ] * deeper
-
-
-def sample_volume(volume: Tensor, positions: Tensor) -> Tensor:
-    """Read one [channel, k, j, i] volume for all views, as [view, channel, k, j, i]. Beyond it is 0."""
-    grid = torch.stack([(2 * positions[..., n] + 1) / volume.shape[-1 - n] - 1 for n in range(3)], -1)
-    return functional.grid_sample(volume.expand(len(grid), -1, -1, -1, -1), grid, align_corners=False)
 
 
 def with_local_contrast(pictures: Tensor) -> Tensor:

@@ -7,8 +7,9 @@ from PIL import Image as Pillow
 from PIL import ImageDraw
 
 from radseg.core.findings import STATE, Findings
-from radseg.exams.spine_shape.body import Body, as_pairs
+from radseg.exams.spine_shape.body import Body
 from radseg.exams.spine_shape.sheets import bodies_on, greys
+from radseg.geometry.contours import as_pairs
 from radseg.retrieval.collection import Entry, Shape
 from radseg.retrieval.features import GreyAt, disc_features, spur_features
 from radseg.retrieval.shapes import normalised

@@ -9,10 +9,9 @@ from xml.etree import ElementTree
 import numpy as np
 
 from radseg.errors import RadSegError
-from radseg.exams.spine_shape.body import as_pairs
 from radseg.exams.spine_shape.outlines import COUNT, through_points
 from radseg.files import replacing
-from radseg.geometry.contours import area
+from radseg.geometry.contours import area, as_pairs
 from radseg.retrieval.collection import LEVELS, Entry, Shape
 
 _ABOUT = ("case", "level", "placed_by", "placed_at")

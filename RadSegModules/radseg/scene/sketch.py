@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from radseg.errors import RadSegError
-from radseg.exams.spine_shape.body import as_pairs
 from radseg.exams.spine_shape.outlines import through_points
+from radseg.geometry.contours import as_pairs
 from radseg.imaging.image import Image
 from radseg.retrieval.shapes import TEMPLATE
 from radseg.scene import markups

@@ -4,8 +4,10 @@ import copy
 import json
 import math
 import time
+from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import safe_open
@@ -28,6 +30,14 @@ from radseg.training.recipe import Recipe
 
 _WARM_UP = 0.05
 _AVERAGED_SHARE = 0.1  # The saved weights average about this last share of the steps.
+
+
+def can_teach(teacher: Mapping[str, Any], pupil: Mapping[str, Any]) -> bool:
+    """By their designs."""
+    if {teacher["architecture"], pupil["architecture"]} != {"pyramid"}:
+        return False
+    wide, slim = (build_network(design).parameters() for design in (teacher, pupil))
+    return all(one.numel() >= other.numel() for one, other in zip(wide, slim, strict=True))
 
 
 class Training:

@@ -7,6 +7,7 @@ from radseg.exams.lateral_film.sheets import UNSURE
 from radseg.geometry.contours import resampled
 
 _CLIVUS_MM = 10
+_FINELY = 3000  # Places along an outline. With fewer, rounding errors make a point jump to the next.
 # The basion's place, with the opisthion at 0 and the palate at 1, and its usual and greatest stray in training.
 _BASION, _USUAL_STRAY, _GREATEST_STRAY = 0.413 + 0.032j, 0.033, 0.08
 
@@ -23,13 +24,13 @@ def add_derived_points(marking: Marking) -> None:
         marking.heat[name], marking.scatter[name] = marking.heat[like], marking.scatter[like]
 
     if "basion" in marking.labels.outlines:
-        clivus = resampled(marking.labels.outlines["basion"], 200)
+        clivus = resampled(marking.labels.outlines["basion"], _FINELY)
         offsets = around("basion", clivus)
         reach = min(_CLIVUS_MM, 0.75 * np.abs(offsets).max())
         add("clivus_upper", clivus[np.argmax(offsets.real - 10 * np.abs(np.abs(offsets) - reach))], "basion")
     plate = ("C2_anterior_inferior", "C2_posterior_inferior")
     if "C2" in marking.labels.outlines and all(name in points for name in (*plate, "C2_posterior_superior")):
-        axis = resampled(marking.labels.outlines["C2"], 300)
+        axis = resampled(marking.labels.outlines["C2"], _FINELY)
         forward = around(plate[1], points[plate[0]][None])
         offsets = around("C2_posterior_superior", axis) / (forward / np.abs(forward))
         add("C2_anterior_superior", axis[np.argmax(offsets.real - 10 * np.abs(offsets.imag))], "C2_posterior_superior")

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from radseg.exams.lateral_film.projection import developed
 from radseg.exams.lateral_film.protocol import ATLAS_POINTS, SKULL_POINTS
+from radseg.geometry.contours import as_pairs
 from radseg.geometry.tracing import filled
 from radseg.imaging.labelled import Labelled, Labels
 
@@ -87,7 +88,7 @@ def _lower_spine(film: "_Canvas", random: np.random.Generator) -> dict[str, np.n
         spine = [(21, 8), (reach, 13), (reach + 2, 19), (reach - 4, 20), (21.5, 17)]
         for shape, fill, cortex in ((pillar, 0.4, 0.3), (spine, 0.22, 0.3), (body, 0.5, 0.5)):
             placed = top + turn * (np.array(shape) @ (1, 1j))
-            bodies[level] = np.column_stack((placed.real, placed.imag))
+            bodies[level] = as_pairs(placed)
             film.bone(bodies[level], fill, cortex)
         top += turn * 1j * height
     return bodies

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from radseg.inference.views import sample
+
 _WARPS = (3, 3, 3, 2)  # At each level, from the coarsest.
 _WINDOW, _BEFORE_HALVING = 2.75, 0.9  # Gaussian sigmas, in pixels of a level.
 _DAMPING = 1e-6  # Where there is no texture, the coarser level's flow stays.
@@ -25,10 +27,10 @@ def optical_flow(frames: Tensor) -> Tensor:
 
 
 def _refined(earlier: Tensor, later: Tensor, flow: Tensor) -> Tensor:
-    side, everywhere = earlier.shape[-1], _doubled(flow)
-    steps = torch.linspace(-1, 1, side, device=flow.device)
-    grid = torch.stack(torch.meshgrid(steps, steps, indexing="xy")).add(everywhere, alpha=2 / (side - 1))
-    warped = functional.grid_sample(later[:, None], grid.movedim(1, -1), padding_mode="border", align_corners=True)
+    pixels = torch.arange(earlier.shape[-1], device=flow.device)
+    everywhere = _doubled(flow)
+    places = everywhere + torch.stack(torch.meshgrid(pixels, pixels, indexing="xy"))
+    warped = sample(later[:, None], places.movedim(1, -1), "border")
     framed = functional.pad(warped, (1, 1, 1, 1), mode="replicate")[:, 0].mul_(0.5)
     dx, dy = framed[:, 1:-1, 2:] - framed[:, 1:-1, :-2], framed[:, 2:, 1:-1] - framed[:, :-2, 1:-1]
     error = (earlier - warped[:, 0]).addcmul_(dx, everywhere[:, 0]).addcmul_(dy, everywhere[:, 1])
@@ -51,12 +53,12 @@ def _doubled(values: Tensor) -> Tensor:
 
 @cache
 def _gaussians(side: int, sigma: float, device: torch.device) -> Tensor:
-    distances = (torch.arange(side) - torch.arange(0, side, 2)[:, None]) / sigma
+    distances = (torch.arange(side, device=device) - torch.arange(0, side, 2, device=device)[:, None]) / sigma
     # The far tails are cut, since a processor is slow on such tiny numbers.
-    return (-0.5 * distances**2).masked_fill(distances.abs() > 4, -torch.inf).softmax(1).to(device)
+    return (-0.5 * distances**2).masked_fill(distances.abs() > 4, -torch.inf).softmax(1)
 
 
 @cache
 def _ramps(side: int, device: torch.device) -> Tensor:
-    places = (torch.arange(2 * side) / 2).clamp_max(side - 1)
-    return (1 - (places[:, None] - torch.arange(side)).abs()).clamp_min(0).to(device)
+    places = (torch.arange(2 * side, device=device) / 2).clamp_max(side - 1)
+    return (1 - (places[:, None] - torch.arange(side, device=device)).abs()).clamp_min(0)

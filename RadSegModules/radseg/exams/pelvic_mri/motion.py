@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from radseg.core.annotation_json import packed, unpacked
+from radseg.geometry.contours import as_pairs
 
 GRID = 160
 _STORED_EVERY = 2
@@ -29,7 +30,7 @@ class Motion:
         factors, shifts = self.turns.T
         at_first = (self._on_grid(place) @ (1, 1j) - shifts[start]) / factors[start]
         moved = np.moveaxis(at_first[..., None] * factors + shifts, -1, 0)
-        return np.asarray(self.corner + np.stack((moved.real, moved.imag), -1) @ self.axes.T)
+        return np.asarray(self.corner + as_pairs(moved) @ self.axes.T)
 
     def followed(self, place: np.ndarray, start: int, end: int) -> np.ndarray:
         """Where [..., 2] bits of tissue are in a neighbouring frame."""

@@ -15,8 +15,9 @@ from radseg.exams.pelvic_mri import block_texture
 from radseg.exams.pelvic_mri.anatomy import CLICKS, PUBIC_BONE
 from radseg.exams.pelvic_mri.maps import MODEL
 from radseg.exams.pelvic_mri.sagittal import sagittal
-from radseg.geometry.contours import resampled
+from radseg.geometry.contours import resampled, signed_area
 from radseg.geometry.tracing import filled, pieces
+from radseg.imaging.grid import lies_within
 from radseg.imaging.labelled import Labels
 from radseg.inference.fitted import Arrays, detect_with_fitted
 from radseg.training.pack import LOSSY, Pack
@@ -43,7 +44,7 @@ def fit(pack: Pack) -> Arrays:
         inside = filled((outline - centre) / _MM + _MIDDLE, (_SIDE, _SIDE))
         bone.append(inside[2 :: block_texture.BLOCK, 2 :: block_texture.BLOCK].ravel())
         subjects.append(np.full(len(bone[-1]), number))
-        outline = outline if _is_clockwise(outline) else outline[::-1]
+        outline = outline if signed_area(outline) > 0 else outline[::-1]
         start = np.linalg.norm(outline - labels.points["pubis_superior"], axis=1).argmin()
         outlines.append(resampled(np.roll(outline, -start, 0), _POINTS) @ (1, 1j) / _MM)
     classifier = block_texture.fit_classifier(*map(np.concatenate, (features, bone, subjects)))
@@ -56,11 +57,7 @@ def _detect(case: Case, fitted: Arrays) -> Annotation:
         raise RadSegError(f"The texture method needs a scale, and the options {', '.join(CLICKS)}.")
     image, frame = sagittal(given), case.hint("frame", case.role) or 0
     indices = image.to_index(given.to_lps([case.hints[name] for name in CLICKS]))
-    if (
-        (indices < -0.5).any()
-        or (indices > np.array(image.pixels.shape[:0:-1]) - 0.5).any()
-        or frame >= len(image.pixels)
-    ):
+    if not lies_within(indices, np.array(image.pixels.shape[:0:-1]), -0.5) or frame >= len(image.pixels):
         raise RadSegError("A click, or the frame, lies outside the image.")
     k, facing = round(indices[0, 2]), np.array((np.sign(indices[2, 0] - indices[0, 0]) or 1, 1))
     mm = image.pixel_size * facing
@@ -136,8 +133,3 @@ def _mean_shape(outlines: np.ndarray) -> np.ndarray:
     factors = outlines @ outlines.mean(0).conj()
     sizes = np.linalg.norm(outlines, axis=1)
     return (outlines / (sizes * factors / np.abs(factors))[:, None]).mean(0) * sizes.mean()
-
-
-def _is_clockwise(outline: np.ndarray) -> bool:
-    points = outline @ (1, 1j)
-    return bool((points.conj() * np.roll(points, -1)).imag.sum() > 0)

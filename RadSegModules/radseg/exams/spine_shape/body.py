@@ -6,14 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from radseg.exams.spine_shape.outlines import COUNT, SIDE
-from radseg.geometry.contours import area, solidity
+from radseg.geometry.contours import area, as_pairs, solidity
 from radseg.geometry.lines import cross, unit
 
 _OPENING = 0.15  # The disk's radius, as a share of the body's depth.
-
-
-def as_pairs(points: np.ndarray) -> np.ndarray:
-    return np.column_stack((points.real, points.imag))
 
 
 @dataclass(frozen=True, eq=False)

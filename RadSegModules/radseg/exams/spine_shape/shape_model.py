@@ -17,6 +17,7 @@ from radseg.exams.spine_shape import hough, outlines
 from radseg.exams.spine_shape.anatomy import FILM, LANDMARKS, NAME
 from radseg.exams.spine_shape.hough import Pose
 from radseg.exams.spine_shape.sheets import body_sheet, greys
+from radseg.geometry.contours import as_pairs
 from radseg.imaging.image import Image
 from radseg.imaging.labelled import Labels
 from radseg.inference.fitted import Arrays, detect_with_fitted
@@ -83,7 +84,7 @@ def _detect(case: Case, fitted: Arrays) -> Annotation:
         if len(distinct) < _CANDIDATES and all(_differs(pose, other) for other in distinct):
             distinct.append(pose)
     shape = max((_fitted(grey_at, pose, fitted) for pose in distinct), key=lambda one: one[0])[1]
-    named = {n: np.array((at.real, at.imag)) / image.pixel_size for n, at in zip(_NAMED, shape[32:], strict=True)}
+    named = dict(zip(_NAMED, as_pairs(shape[32:]) / image.pixel_size, strict=True))
     sheet = sheet_of(image, Labels({name: at for name, at in named.items() if name in LANDMARKS}))
     sheet = sheet.with_doubted_points(_DOUBT)
     for level, eight in zip(_BODIES, shape[:32].reshape(4, 8), strict=True):

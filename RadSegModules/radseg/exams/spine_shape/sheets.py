@@ -11,7 +11,8 @@ from radseg.core.from_labels import mask_of
 from radseg.exams.lateral_film.protocol import CORNERS
 from radseg.exams.spine_shape import outlines
 from radseg.exams.spine_shape.anatomy import BODIES
-from radseg.exams.spine_shape.body import Body, as_pairs
+from radseg.exams.spine_shape.body import Body
+from radseg.geometry.contours import as_pairs
 from radseg.imaging.grid import transform
 from radseg.imaging.image import Image
 

@@ -69,10 +69,8 @@ def _detect(case: Case, model: Model) -> Annotation:
         flaws = checks.flaws(ear)
         sheet = sheet.under(_sheet(ear, fine_grid(case.image.index_to_lps), flaws))
         problems = [checks.abnormality(ear), *flaws.values()]
-        if (
-            not all(scan.holds(field.inside).all() for field in (ear.fields.get("internal_acoustic_meatus"),) if field)
-            or not scan.holds(ear.fit.vertices).all()
-        ):
+        meatus = ear.fields.get("internal_acoustic_meatus")
+        if not scan.holds(ear.fit.vertices) or (meatus and not scan.holds(meatus.inside)):
             problems.append("Part of it lies outside the scan.")
         concerns += [f"{ear.side.capitalize()} ear: {problem}" for problem in problems if problem]
         facts[f"{ear.side}_abnormal"] = bool(problems[0] or "cochlea_cavity" in flaws)

@@ -8,7 +8,7 @@ from torch.nn import functional
 from radseg.exams.temporal_bone import tissues
 from radseg.exams.temporal_bone.frames import CLASSES, COARSE_MM, FINDER, FINE_MM, HEAT_BIAS, LABYRINTH, WINDOW_CENTRE
 from radseg.exams.temporal_bone.inputs import network_inputs
-from radseg.inference.views import box_positions, enlarge, sample_volume
+from radseg.inference.views import enlarge, sample, view_positions
 from radseg.networks.dsd_net import SUPERVISION
 from radseg.training.augment import Dice, blur, stack_padded
 from radseg.training.losses import class_loss, heat_loss, weighted_error
@@ -34,7 +34,7 @@ class _Stack:
         return torch.stack((x, y, z + chosen[:, None, None, None] * self._depth), -1)
 
     def read(self, chosen: Tensor, index: Tensor) -> Tensor:
-        return sample_volume(self.values, self.within(chosen, index))
+        return sample(self.values[None], self.within(chosen, index))
 
     def nearest(self, chosen: Tensor, index: Tensor) -> Tensor:
         x, y, z = self.within(chosen, index).round().long().unbind(-1)
@@ -90,11 +90,11 @@ class _EarPatches:
         # The canals and ossicles are thin, and take the longest to learn.
         centres = torch.where(dice.chance(0.55, 1), self._canals + dice.uniform(-2.5, 2.5, 3), centres)
         coarse = tuple(side // 4 for side in _PATCH)
-        index = (box_positions(centres, 4 * axes, coarse) - self._stored_at) / 2
+        index = (view_positions(centres, 4 * axes, coarse) - self._stored_at) / 2
         moves = self._shapes.read(dice.below(len(self._shapes.last)), index) * dice.uniform(-1.3, 1.3, *_EACH)
         moves += dice.smooth_field(3, 3, coarse) * dice.uniform(0, 0.7, *_EACH)
         moves += dice.smooth_field(3, 6, coarse) * dice.uniform(0, 0.25, *_EACH)
-        return box_positions(centres, axes, _PATCH) + enlarge(moves, _PATCH).permute(0, 2, 3, 4, 1)
+        return view_positions(centres, axes, _PATCH) + enlarge(moves, _PATCH).permute(0, 2, 3, 4, 1)
 
 
 def _varied_in_thickness(dice: Dice, one_hot: Tensor, amount: Tensor) -> Tensor:
@@ -174,7 +174,7 @@ class _HeadPatches:
             dice.smooth_field(3, 4, _HEAD_PATCH) * dice.uniform(0, 1.8, *_EACH)
             + dice.smooth_field(3, 12, _HEAD_PATCH) * 0.35
         )
-        index = box_positions(centres, axes, _HEAD_PATCH) + warp.permute(0, 2, 3, 4, 1)
+        index = view_positions(centres, axes, _HEAD_PATCH) + warp.permute(0, 2, 3, 4, 1)
         units = self._heads.read(chosen, index)
         units = torch.lerp(units, blur(units, dice.factor(0.4, 1.0, 3), 2), dice.uniform(-1, 1, *_EACH))
         flooded = (dice.smooth_field(1, 5, _HEAD_PATCH) > 0.3) & dice.chance(0.3, *_EACH)

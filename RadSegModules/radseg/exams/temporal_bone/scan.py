@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from radseg.imaging.grid import corners_of, shifted, spacing_of, transform
+from radseg.imaging.grid import corners_of, lies_within, shifted, spacing_of, transform
 from radseg.imaging.image import Image
 from radseg.inference.model import Model
 from radseg.inference.views import volume_on
@@ -23,9 +23,8 @@ class Scan:
     def corners(self) -> np.ndarray:
         return self.image.to_lps(corners_of(self._voxels.shape))
 
-    def holds(self, lps: np.ndarray) -> np.ndarray:
-        index = self.image.to_index(lps)
-        return np.asarray(((index >= -0.5) & (index <= self._size - 0.5)).all(-1))
+    def holds(self, lps: np.ndarray) -> bool:
+        return lies_within(self.image.to_index(lps), self._size, -0.5)
 
     def on(self, grid: np.ndarray, shape: tuple[int, ...]) -> Tensor:
         """[1, 1, k, j, i] values, with 0 beyond the scan. Finer voxels are averaged first."""
