@@ -141,6 +141,31 @@ def test_a_forearm_image_joins_its_wrist(radseg, tmp_path, through_table):
     assert (radseg.out / "w/forearm.segmentation.seg.nrrd").exists()
 
 
+def test_a_rows_scale_is_for_its_own_image_and_its_age_for_the_whole_case(radseg, tmp_path, capsys):
+    wrist_png(tmp_path / "in/w.png", 2, 14.0)
+    wrist_png(tmp_path / "in/f.png", 5, 7.0, forearm=True)
+
+    def run(wrist_age, *flags):
+        rows = f"case,subject,site,mm_per_pixel,age\nw,p1,inlet,0.08,{wrist_age}\nf,p1,forearm,,12\n"
+        (tmp_path / "cases.csv").write_text(rows)
+        return radseg.run(NERVE, tmp_path / "in", "--cases", tmp_path / "cases.csv", *flags)
+
+    assert run("", "--age", 50) == 0
+    assert (radseg.findings()["age"], radseg.value("forearm_CSA"), radseg.value("CSA") is None) == (12, None, False)
+    assert run("", "--mm-per-pixel", 0.07) == 0
+    scales = (radseg.findings()["calibration"], radseg.findings()["other_images"]["forearm"]["calibration"])
+    assert [one["mm_per_pixel"][0] for one in scales] == [0.08, 0.07]
+    assert run(61) == 2
+    assert "differ in age" in capsys.readouterr().err
+
+
+def test_a_linked_folder_is_listed_as_skipped(radseg, tmp_path, capsys):
+    wrist_png(tmp_path / "in/a.png")
+    (tmp_path / "in/more").symlink_to(wrist_png(tmp_path / "elsewhere/b.png").parent)
+    assert radseg("inspect", tmp_path / "in") == 0
+    assert "more: It is a link to a folder" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -99,7 +99,10 @@ def test_an_empty_image_is_refused(value, cause):
 
 def test_a_nerve_cut_by_the_edge_is_never_ok():
     picture, mask = scan(1, 10.0)
-    assert analyze(ultrasound(picture[:, int(np.nonzero(mask)[1].mean()) - 15 :])).status == "needs_review"
+    left = int(np.nonzero(mask)[1].min())
+    halved, touching = (analyze(ultrasound(picture[:, start:])) for start in (left + 25, left))
+    assert (halved.status, touching.status) == ("needs_review", "needs_review")
+    assert "touches the edge" in touching.notes[0]
 
 
 def test_a_click_chooses_between_two_nerves():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image as Pillow
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
@@ -148,3 +149,13 @@ def test_the_series_of_a_study_are_one_case_graded_at_the_greatest_descent(radse
     assert (radseg.findings()["role"], set(radseg.findings()["other_images"])) == ("evacuation", {"rest", "strain"})
     assert radseg.value("bladder_base_descent_change") == pytest.approx(44, abs=7)
     assert radseg.value("M_change") == pytest.approx(30, abs=7)
+
+
+def test_a_boy_gets_no_grade_whichever_row_says_so(radseg, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, descent in (("a", (0, 0, 0)), ("b", (45, 10, 5))):
+        Pillow.fromarray(synthetic_slice(2, descent).picture).save(tmp_path / f"in/{name}.png")
+    (tmp_path / "cases.csv").write_text("case,subject,role,sex,age\na,p1,rest,M,12\nb,p1,strain,,\n")
+    assert radseg.run(EXAM.name, tmp_path / "in", "--cases", tmp_path / "cases.csv", "--mm-per-pixel", 1) == 0
+    assert (radseg.findings()["sex"], radseg.value("bladder_base_grade")) == ("M", None)
+    assert radseg.value("bladder_base_descent_change") == pytest.approx(44, abs=7)

@@ -108,7 +108,7 @@ def test_the_files_are_finer_than_the_scan_and_measure_the_same_again(radseg, tm
     assert radseg.run(EXAM.name, tmp_path / "in") == 0
     before = radseg.findings()
     folder = radseg.out / before["case"]
-    assert max(SimpleITK.ReadImage(folder / "segmentation.seg.nrrd").GetSpacing()) <= 0.3
+    assert max(SimpleITK.ReadImage(folder / "segmentation.seg.nrrd").GetSpacing()) <= 0.21
     assert (folder / "surfaces/right_malleus.stl").stat().st_size > 10_000
     assert radseg("measure", radseg.out) == 0
     assert radseg.findings() == before

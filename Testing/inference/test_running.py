@@ -14,6 +14,7 @@ from radseg.inference.model_files import bundled_model
 from radseg.inference.weights import load_network
 from radseg.inference.worker import Worker
 
+CPU = torch.device("cpu")
 CASE = Case("a", {"inlet": ultrasound(scan(1, 10.0)[0])})
 
 
@@ -35,15 +36,20 @@ def test_the_best_device_is_chosen(monkeypatch, cuda, mps, chosen):
         ),
     ],
 )
-def test_a_gpu_that_cannot_do_it_falls_back_to_the_cpu_and_says_so(error, cause):
-    failures = [error]
+def test_a_gpu_that_cannot_do_it_falls_back_to_the_cpu_and_says_so(error, cause, monkeypatch):
+    failures, asked = [error], []
+    monkeypatch.setattr("radseg.inference.model.choose_device", lambda wanted: asked.append(wanted) or CPU)
 
     def detect(case, model):
         if failures:
             raise failures.pop()
-        return Annotation(notes=(model.device.type,))
+        return Annotation(notes=tuple(asked))
 
-    assert detect_with_model("median-nerve", CASE, detect).notes == ("cpu", f"The GPU {cause}, so the CPU was used.")
+    assert detect_with_model("median-nerve", CASE, detect).notes == (
+        "auto",
+        "cpu",
+        f"The GPU {cause}, so the CPU was used.",
+    )
 
 
 def test_a_pickle_or_another_exams_model_is_refused(tmp_path):

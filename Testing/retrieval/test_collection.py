@@ -130,3 +130,17 @@ def test_a_tree_looks_at_few_shapes_and_takes_in_new_ones(tmp_path, monkeypatch)
         rows = tree.near(np.linalg.norm(tree.centres - key, axis=1), 100, lambda rows: rows % 2 == 0)
         assert (2400 in rows, 100 <= len(rows) < 400, (rows % 2).any()) == (True, True, False)
         assert search(many, Query(shapes[0]), "tokens")[0].case == "new"
+
+
+def test_a_film_whose_outlines_were_imported_is_not_added_twice(collection, radseg, tmp_path, capsys):
+    Pillow.fromarray(film(1).picture).save(tmp_path / "film3.png")
+    assert radseg("shapes", "index", tmp_path / "film3.png", "--collection", tmp_path / "c.sqlite") == 1
+    assert "imported under its name" in capsys.readouterr().err
+    assert [shape.level for shape in collection.entry("film3").shapes] == ["C3", "L3"]
+    assert len(collection.paths()) == 20
+
+
+def test_a_column_keeps_its_name_as_a_field(collection, radseg, tmp_path):
+    (tmp_path / "fields.csv").write_text("case,site\nfilm5,Leeds\n")
+    assert radseg("shapes", "fields", tmp_path / "fields.csv", "--collection", tmp_path / "c.sqlite") == 0
+    assert found(collection, where=["site=Leeds"]) == {("film5", "C3")}

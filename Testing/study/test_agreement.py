@@ -62,6 +62,7 @@ def test_overlap_and_distances_equal_simpleitks():
         overlap.DICE: shared.GetDiceCoefficient(),
         overlap.IOU: shared.GetJaccardCoefficient(),
         overlap.HAUSDORFF: apart.GetHausdorffDistance(),
+        overlap.HAUSDORFF_95: max(np.percentile(np.abs(one), 95) for one in each),
         overlap.SURFACE: np.abs(np.concatenate(each)).mean(),
         overlap.POINT: 5,
     }

@@ -32,11 +32,14 @@ class Case:
         """The images with the scale that counts: the user's, else the file's, else the hint."""
         images = {}
         for role, image in self.given.items():
-            typed = self.hint("mm_per_pixel", role) or self.hints.get("mm_per_pixel")
+            typed = self.typed_scale(role)
             fallback = image.typed_scale(typed) if typed else None
             scale = self.calibrations.get(role) or image.calibration or fallback
             images[role] = replace(image, calibration=scale)
         return images
+
+    def typed_scale(self, role: str) -> float | None:
+        return self.hints.get(f"{role}_mm_per_pixel") or self.hints.get("mm_per_pixel")
 
     def hint(self, name: str, role: str) -> Any:
         """A hint about one image: `seed` is for the main image, `forearm_seed` for that one."""
@@ -44,9 +47,9 @@ class Case:
         return self.hints.get(name) if own is None and role == self.role else own
 
     def patient(self, fact: str) -> Any:
-        """The `age` or `sex`: the file's, else the hint."""
-        stored = getattr(self.image.header, fact)
-        return self.hints.get(fact) if stored is None else stored
+        """The `age` or `sex`: that of the first file that has one, else the hint."""
+        stored = (getattr(image.header, fact) for image in self.given.values())
+        return next((value for value in stored if value is not None), self.hints.get(fact))
 
     def fingerprints(self) -> dict[str, str]:
         return {role: image.fingerprint() for role, image in self.given.items()}

@@ -140,8 +140,9 @@ class Findings:
         case, notes = self.case, []
         if any(image.calibration is None for image in case.images.values()):
             notes.append("Without a scale, nothing is given in millimetres.")
-        if "mm_per_pixel" in case.hints and case.given[case.role].calibration:
-            notes.append("The file has its own scale, so the one that was typed is not used.")
+        for role in (role for role, image in case.given.items() if image.calibration and case.typed_scale(role)):
+            which, for_it = (f"{role} ", " for it") if len(case.given) > 1 else ("", "")
+            notes.append(f"The {which}file has its own scale, so the one that was typed is not used{for_it}.")
         if case.hints.get("age", case.patient("age")) != case.patient("age"):
             notes.append(f"The file gives an age of {case.patient('age'):g}, so the one that was typed is not used.")
         if case.patient("age") is None and any(

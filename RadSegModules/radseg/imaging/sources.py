@@ -49,6 +49,9 @@ def find_sources(inputs: Iterable[Path], leave_out: Callable[[Path], bool] = lam
     by_key: _Known = {}
     instances: set[str] = set()
     for path, was_named in dict(_files(inputs, leave_out)).items():
+        if path.is_dir():
+            survey.skipped[path] = "It is a link to a folder. Give it as an input of its own."
+            continue
         source, instance = _identify(path, by_key)
         if instance in instances:
             survey.skipped[path] = "It is a copy of another DICOM file."
@@ -78,7 +81,7 @@ def _files(inputs: Iterable[Path], leave_out: Callable[[Path], bool]) -> Iterato
             continue
         for path in sorted(root.rglob("*")):
             hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
-            if path.is_file() and not hidden and not leave_out(path):
+            if (path.is_file() or (path.is_symlink() and path.is_dir())) and not hidden and not leave_out(path):
                 yield path, False
 
 

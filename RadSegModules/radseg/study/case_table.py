@@ -11,14 +11,7 @@ from radseg.imaging.sources import Source, without_extensions
 from radseg.study.typed_table import read_typed_table
 
 _KEY_COLUMNS = ("case", "file", "filename", "file_name", "image", "path")
-_SYNONYMS = {
-    "site": "role",
-    "gender": "sex",
-    "age_years": "age",
-    "age_y": "age",
-    "mm_pixel": "mm_per_pixel",
-    "mm_px": "mm_per_pixel",
-}
+_SYNONYMS = {"gender": "sex", "age_years": "age", "age_y": "age", "mm_pixel": "mm_per_pixel", "mm_px": "mm_per_pixel"}
 
 
 def rows_of_sources(table: Path, sources: Sequence[Source]) -> list[tuple[int, Source, dict[str, str]]]:

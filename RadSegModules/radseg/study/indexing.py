@@ -31,6 +31,8 @@ class FilmIndexing(Job):
         earlier = self._collection.entry(self.name) if self._collection.has(self.name) else None
         if earlier and earlier.fingerprint == case.image.fingerprint():
             return Outcome(self.name, "ok", [])
+        if earlier and earlier.fingerprint is None:
+            raise RadSegError("Outlines were imported under its name. Remove that case first, or rename the file.")
         if earlier and any(shape.placed_by != "model" for shape in earlier.shapes):
             raise RadSegError("It has your outlines of another image. Remove the case first to replace them.")
         return case
@@ -44,7 +46,9 @@ def films_to_index(collection: Collection, inputs: Sequence[Path], hints: Mappin
     sources = [source for source in find_sources(inputs).sources if EXAM.suits(source.modality)]
     if not sources:
         raise RadSegError(f"No film was found in {', '.join(map(str, inputs))}.")
-    names = unique_names(sources, collection.paths())
+    # Imported outlines have no file. Their film must not pass for another one of that name.
+    in_use = {name: path for name, path in collection.paths().items() if path or collection.entry(name).fingerprint}
+    names = unique_names(sources, in_use)
     return [FilmIndexing(collection, name, source, hints) for name, source in zip(names, sources, strict=True)]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
 from itertools import count
@@ -23,6 +23,7 @@ class PlannedCase:
     name: str
     sources: Mapping[str, Source]  # By role; the first is the main image.
     hints: Mapping[str, Any]
+    from_table: Mapping[str, Any] = field(default_factory=dict)  # Those of the hints that its own row gave.
 
 
 def plan_cases(
@@ -30,9 +31,10 @@ def plan_cases(
 ) -> list[PlannedCase]:
     """`known` holds what applies to every case. `names_in_use` gives earlier cases' main files."""
     own = rows_by_source(table, sources, partial(_hints_of_row, exam)) if table else {}
+    rows = [own.get(source.paths[0], {}) for source in sources]
     cases = [
-        PlannedCase(name, *exam.split(source, {**known, **own.get(source.paths[0], {})}))
-        for name, source in zip(unique_names(sources, names_in_use), sources, strict=True)
+        PlannedCase(name, *exam.split(source, {**known, **row}), row)
+        for name, source, row in zip(unique_names(sources, names_in_use), sources, rows, strict=True)
     ]
     return (_joined_by_study if exam.whole_study else _joined_by_subject)(exam, cases)
 
@@ -62,6 +64,7 @@ def unique_names(sources: Sequence[Source], names_in_use: Mapping[str, str]) -> 
 
 
 def _hints_of_row(exam: Exam, row: dict[str, str]) -> dict[str, Any]:
+    row = {"role" if name == "site" else name: cell for name, cell in row.items()}
     options = {option.name for option in exam.options if option.name not in _NOT_FROM_A_TABLE}
     for name in row.keys() - options:
         for meant in get_close_matches(name, options, 1, 0.85):
@@ -83,20 +86,17 @@ def _joined_by_study(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase]:
             studies.setdefault(study, []).append((tag, case))
     joined = {case.name: case for case in cases}
     for members in studies.values():
-        sources: dict[str, Source] = {}
-        hints: dict[str, Any] = {}
+        by_role: dict[str, PlannedCase] = {}
         members.sort(
             key=lambda member: (
                 not member[0].startswith("evacuation") if member[0].startswith(("strain", "evacuation")) else 2
             )
         )
         for tag, case in members:
-            role = next((one for one in exam.roles if one.startswith(tag) and one not in sources), "")
+            role = next((one for one in exam.roles if one.startswith(tag) and one not in by_role), "")
             if role:
-                sources[role] = next(iter(joined.pop(case.name).sources.values()))
-                hints |= exam.about_image(role, **case.hints)
-        main = members[0][1]
-        joined[main.name] = PlannedCase(main.name, sources, {**main.hints, **hints})
+                by_role[role] = joined.pop(case.name)
+        joined[members[0][1].name] = _as_one(exam, by_role)
     return list(joined.values())
 
 
@@ -109,14 +109,28 @@ def _joined_by_subject(exam: Exam, cases: list[PlannedCase]) -> list[PlannedCase
     joined = {case.name: case for case in cases}
     for group in groups.values():
         mains = [case for case in group if next(iter(case.sources)) == exam.roles[0]]
+        others: dict[str, PlannedCase] = {}
         for other in (case for case in group if mains and case not in mains):
-            (role, source), *_ = other.sources.items()
-            of_image = exam.about_image(role, **other.hints)
-            for main in (joined[case.name] for case in mains):
-                if role in main.sources:
-                    raise RadSegError(f"Subject {main.hints['subject']} has two {role} images of one side.")
-                joined[main.name] = replace(
-                    main, sources={**main.sources, role: source}, hints={**main.hints, **of_image}
-                )
-            del joined[other.name]
+            role = next(iter(other.sources))
+            if others.setdefault(role, joined.pop(other.name)) is not other:
+                raise RadSegError(f"Subject {other.hints['subject']} has two {role} images of one side.")
+        for main in mains if others else ():
+            joined[main.name] = _as_one(exam, {exam.roles[0]: main, **others})
     return list(joined.values())
+
+
+def _as_one(exam: Exam, by_role: Mapping[str, PlannedCase]) -> PlannedCase:
+    """Named after the first. A scale stays with its own image; what a row says of the patient holds for all."""
+    main = next(iter(by_role.values()))
+    hints = {name: value for name, value in main.hints.items() if name != "mm_per_pixel"}
+    shared: dict[str, Any] = {}
+    for role, case in by_role.items():
+        hints |= exam.about_image(
+            role, **({"mm_per_pixel": case.hints.get("mm_per_pixel")} if case is main else case.hints)
+        )
+        for name, value in case.from_table.items():
+            of_the_case = name not in ("role", "subject") and not exam.about_image(role, **{name: value})
+            if of_the_case and shared.setdefault(name, value) != value:
+                raise RadSegError(f"'{main.name}' and '{case.name}' are one case, but their rows differ in {name}.")
+    sources = {role: next(iter(case.sources.values())) for role, case in by_role.items()}
+    return PlannedCase(main.name, sources, read_options(exam.options, hints | shared))
