@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from radseg.imaging.grid import box_around
+
 _REACH = 3
 _CELLS = np.arange(2.0 * _REACH + 1)
 
@@ -26,5 +28,6 @@ def peak(heat: np.ndarray, near: np.ndarray | None = None, within: float = 2) ->
 def all_peaks(heat: np.ndarray, least: float, apart: int = 2) -> np.ndarray:
     from scipy import ndimage
 
-    tops = (heat >= least) & (heat == ndimage.maximum_filter(heat, 2 * apart + 1))
-    return np.argwhere(tops)[:, ::-1]
+    box, corner = box_around(heat >= least)
+    tops = (heat[box] >= least) & (heat[box] == ndimage.maximum_filter(heat[box], 2 * apart + 1))
+    return np.asarray(corner + np.argwhere(tops)[:, ::-1])

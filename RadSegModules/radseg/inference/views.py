@@ -97,5 +97,6 @@ def with_local_contrast(pictures: Tensor) -> Tensor:
             coarse = functional.avg_pool2d(coarse, 3, 1, 1, count_include_pad=False)
         return enlarge(coarse, (values.shape[2], values.shape[3]))
 
-    detail = pictures - surroundings(pictures)
-    return torch.cat((0.8 * detail / (surroundings(detail.abs()) + 0.01), 4 * pictures - 2), 1)
+    detail = surroundings(pictures).neg_().add_(pictures)
+    detail.div_(surroundings(detail.abs()).add_(0.01)).mul_(0.8)
+    return torch.cat((detail, (4 * pictures).sub_(2)), 1)

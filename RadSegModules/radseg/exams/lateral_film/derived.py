@@ -13,11 +13,12 @@ _BASION, _USUAL_STRAY, _GREATEST_STRAY = 0.413 + 0.032j, 0.033, 0.08
 
 
 def add_derived_points(marking: Marking) -> None:
-    points, axes = marking.labels.points, marking.pose.axes
+    points, per_pixel = marking.labels.points, (1, 1j) @ np.linalg.inv(marking.pose.axes)
 
     def around(point: str, outline: np.ndarray) -> np.ndarray:
         """Millimetres backward (real) and downward (imaginary) from a landmark."""
-        return np.asarray(np.linalg.solve(axes, (outline - points[point]).T).T @ (1, 1j))
+        # Not a matrix product: numpy's threads would wake for it, and then compete with torch's.
+        return np.asarray(((outline - points[point]) * per_pixel).sum(1))
 
     def add(name: str, place: np.ndarray, like: str) -> None:
         points[name] = place

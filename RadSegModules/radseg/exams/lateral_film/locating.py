@@ -11,7 +11,9 @@ from radseg.inference.views import Size
 
 CERVICAL, LUMBAR = REGIONS = ("cervical", "lumbar")
 _WHOLE, _CLOSE = (288, 288), (256, 224)
-_LEAST_HEAT, _GOOD_FIT = 0.05, 0.5
+_LEAST_HEAT, _FAINTLY, _CLEARLY = 0.05, 0.3, 0.6
+_GOOD_FIT, _CLEAR_FIT = 0.5, 0.7  # A validation neck that is seen the wrong way round stays under both.
+_SETTLED = 0.03  # Of the size, or in radians.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +35,43 @@ def locate(picture: Picture, pixel_size: np.ndarray) -> Pose | None:
     """Looking again, upright and at one scale, makes the pose the same for every copy of a film."""
     square = np.diag(1 / pixel_size) * max(picture.size * pixel_size) / _WHOLE[0]
     whole = Window((picture.size - 1) / 2, square, _WHOLE)
-    pose = _best_pose(picture, [whole, whole.mirrored()])
-    if pose.heat < 0.3:  # A whole-spine or a tightly cropped film.
+    afar = _from_afar(picture, whole)
+    if afar.heat < _LEAST_HEAT:
+        return None
+    size = np.sqrt(abs(np.linalg.det(afar.axes / square.diagonal()[:, None])))
+    pose = _turned_rightly(picture, afar, Window(afar.centre, square * size * maps.CLOSE_MM, _CLOSE))
+    for _ in range(2):
+        before, pose = pose, _again(picture, pose)
+        if np.abs(np.linalg.solve(before.axes, pose.axes) - np.eye(2)).max() < _SETTLED:
+            break
+    return pose
+
+
+def _from_afar(picture: Picture, whole: Window) -> Pose:
+    pose = _best_pose(picture, [whole])
+    if pose.heat < _CLEARLY:
+        pose = max(pose, _best_pose(picture, [whole.mirrored()]), key=lambda one: one.heat)
+    if pose.heat < _FAINTLY:  # A whole-spine or a tightly cropped film.
         others = [_best_pose(picture, [whole.varied(zoom), whole.varied(zoom, 90)]) for zoom in (0.6, 1.7)]
         pose = max((pose, *others), key=lambda one: one.heat)
-    if pose.heat < _LEAST_HEAT:
-        return None
-    pose = _best_pose(picture, [pose.window((0, 0), maps.CLOSE_MM, _CLOSE)], pose)
-    if pose.fit < _GOOD_FIT:  # The direction may be wrong. Most films lie along one of their edges.
-        size = np.sqrt(abs(np.linalg.det(pose.axes / square.diagonal()[:, None])))
-        along_edges = [Window(pose.centre, square * size * maps.CLOSE_MM * (facing, 1), _CLOSE) for facing in (1, -1)]
-        tried = [_best_pose(picture, [way.varied(1, turn)], pose) for way in along_edges for turn in (0, 90, 180, 270)]
-        pose = max((pose, *tried), key=lambda one: one.fit)
-    for _ in range(2):
-        pose = _best_pose(picture, [pose.window((0, 0), maps.CLOSE_MM, _CLOSE)], pose)
     return pose
+
+
+def _turned_rightly(picture: Picture, afar: Pose, upright: Window) -> Pose:
+    """From afar the direction is often wrong. Most films are upright, and nearly all lie along one of their edges."""
+    ways = (upright, upright.mirrored())
+    for way in ways if afar.region == CERVICAL else ():  # A lumbar spine fits well even upside down.
+        if (pose := _best_pose(picture, [way], afar)).fit >= _CLEAR_FIT:
+            return pose
+    pose = _again(picture, afar)
+    if pose.fit >= _GOOD_FIT:
+        return pose
+    tried = [_best_pose(picture, [way.varied(1, turn)], afar) for way in ways for turn in (0, 90, 180, 270)]
+    return max((pose, *tried), key=lambda one: one.fit)
+
+
+def _again(picture: Picture, pose: Pose) -> Pose:
+    return _best_pose(picture, [pose.window((0, 0), maps.CLOSE_MM, _CLOSE)], pose)
 
 
 def _best_pose(picture: Picture, windows: list[Window], before: Pose | None = None) -> Pose:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import torch
 
 from radseg.errors import RadSegError
 from radseg.exams.lateral_film import maps
@@ -75,7 +76,8 @@ class _Closely:
         windows = [self._window.varied(*variation) for variation in _VARIATIONS]
         logits = picture.logits(windows)
         self._picture, self._result = picture, Marking(pose)
-        self._views = on_the_first(logits[:, : maps.MASKS.stop].sigmoid(), windows)
+        heats = torch.cat((logits[:, : maps.BODY_CENTRE.stop], logits[:, maps.MASKS]), 1)
+        self._views = on_the_first(heats.sigmoid_(), windows)
         self._heat = self._views.mean(0)
         self._offsets = logits[0, maps.BODY_OFFSETS].cpu().numpy() * maps.OFFSET_UNIT / STRIDE
 
@@ -92,7 +94,7 @@ class _Closely:
         plate = [cells.get(n) for n in (("C2_anterior_inferior", "C2_posterior_inferior") if neck else SACRUM_POINTS)]
         if seen := [corner for corner in plate if corner is not None]:
             self._count_bodies(np.mean(seen, axis=0), downward=neck)
-        for channel, name in enumerate(OUTLINES if neck else (), maps.MASKS.start):
+        for channel, name in enumerate(OUTLINES if neck else (), maps.BODY_CENTRE.stop):
             self._outline(name, self._heat[channel], cells.get(name))
         return self._result
 
