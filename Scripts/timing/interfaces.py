@@ -33,9 +33,9 @@ def figures(exam: Exam, path: Path, hints: Mapping[str, Any], folder: Path) -> d
     return {
         "Library s": library,
         "Networks %": 100 * networks / library,
+        "Paper x": papers_seconds(exam, path, hints, library - networks, sizes, folder) / library,
         "Reading %": 100 * seconds(lambda: only_source(path).read()) / library,
         "nnU-Net x": nnunet_seconds(exam, image, choose_device(hints["device"]), folder) / library,
-        "Paper x": papers_seconds(exam, path, hints, library - networks, sizes, folder) / library,
         "From pixels s": seconds(lambda: radseg.analyze(image, exam.name, **hints).status),
         **_in_the_scene(exam, image, hints),
         **_on_the_command_line(exam, path, hints, folder),

@@ -118,7 +118,10 @@ def test_a_forearm_outline_and_the_ratio_are_provisional():
     (wrist, at_wrist), (forearm, above) = scan(2, 14.0), scan(5, 7.0, forearm=True)
     findings = analyze(ultrasound(wrist), forearm=ultrasound(forearm))
     ratio = findings.measurements["wrist_to_forearm_ratio"]
-    assert ratio.value == pytest.approx(at_wrist.sum() / above.sum(), rel=0.12)
+    at_inlet, higher = (findings.measurements[name].value for name in ("CSA", "forearm_CSA"))
+    assert at_inlet == pytest.approx(true_area(at_wrist), rel=0.08)
+    assert higher == pytest.approx(true_area(above), rel=0.12)
+    assert ratio.value == pytest.approx(at_inlet / higher)
     assert (ratio.provisional, findings.measurements["CSA"].provisional) == (True, False)
     assert findings.status == "needs_review"
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -6,7 +8,7 @@ import radseg
 from made_up import film
 from radseg.exams.catalogue import exam_names, find_exam
 from radseg.imaging.image import Image
-from radseg.inference.model_files import bundled_model
+from radseg.inference.model_files import bundled_model, read_model
 from radseg.study.fine_tuning import for_fine_tuning
 from radseg.training.loop import Training
 from radseg.training.pack import Pack
@@ -18,7 +20,8 @@ def test_each_exam_learns_from_its_own_findings(name):
     model, lessons = bundled_model(exam.model or name), exam.part("lessons")
     own = list(lessons.examples_of(radseg.analyze(exam.part("sample").sample(), name), model))
     assert len(own) == 1
-    recipe = for_fine_tuning(next(iter(exam.part("recipe").RECIPES.values())))
+    design = read_model(model, exam.model or name, "np")[1]["design"]
+    recipe = replace(for_fine_tuning(next(iter(exam.part("recipe").RECIPES.values()))), design=design)
     pack = Pack(name, [*own, *lessons.synthetic_examples(*[2] * (name != "temporal-bone"))])
     from_bundled, untrained = (
         Training(recipe, pack, torch.device("cpu"), start=one).advance() for one in (model, None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 import torch
@@ -62,16 +62,16 @@ class _Layer(nn.Module):
         self._kernel = (kernel / self._steps[:, None, None, None]).round().to(torch.int8)
         self._rest = (convolution.bias.detach(), convolution.stride, convolution.padding, convolution.dilation, 1)
         self._code, self._after = code, ("relu" if relu else "none", (), "")
-        self._packed: tuple[Tensor, ...] = ()
+        self._packed = lru_cache(maxsize=8)(self._pack)
+
+    def _pack(self, code: _Code, shape: torch.Size) -> tuple[Tensor, ...]:
+        """The kernel's best layout depends on the input's size, and a wrong one is redone at every call."""
+        kernel = torch.ops.onednn.qconv_prepack(self._kernel, self._steps, *code, *self._rest[1:], shape)
+        return kernel, self._steps, torch.zeros(1, dtype=torch.long)
 
     def forward(self, features: _Bytes, plus: _Bytes | None = None) -> _Bytes | Tensor:
         operations = torch.ops.onednn
-        if not self._packed:
-            kernel = operations.qconv_prepack(
-                self._kernel, self._steps, *features.code, *self._rest[1:], features.shape
-            )
-            self._packed = (kernel, self._steps, torch.zeros(1, dtype=torch.long))
-        given = (features.values, *features.code, *self._packed)
+        given = (features.values, *features.code, *self._packed(features.code, features.shape))
         wanted = (*self._code, None) if self._code else (1.0, 0, torch.float32)
         if plus is None:
             result = operations.qconv2d_pointwise(*given, *self._rest, *wanted, *self._after)

@@ -58,20 +58,19 @@ class Picture:
         ends = [greys or grey_percentiles(one, (99.8, 0.2) if negative else (0.2, 99.8)) for one in frames]
         black, span = model.tensor([(low, (high - low) or 1) for low, high in ends]).T[..., None, None]
         self._halvings = [model.tensor(frames).sub_(black).div_(span).clamp_(0, 1)]
-        self._softened: dict[tuple[float, ...], Tensor] = {}
 
     def views(self, windows: list[Window], padding: str = "zeros") -> Tensor:
         """[window, frame, rows, columns] from 0 to 1, for windows of one size and about one scale."""
         level = int(np.clip(np.log2(windows[0].steps.min()), 0, np.log2(self.size.min()) - 1))
         while len(self._halvings) <= level:
             self._halvings.append(halved(self._halvings[-1]))
-        steps = (windows[0].steps / 2**level).round(1).tolist()
-        if (level, *steps) not in self._softened:
-            self._softened[level, *steps] = softened(self._halvings[level], steps)
-        greys = self._softened[level, *steps][None]
         centres = np.array([(one.centre + 0.5) / 2**level - 0.5 for one in windows])
-        axes = np.array([one.axes / 2**level for one in windows])
-        return sample_evenly(greys, centres, axes, windows[0].size, padding)
+        axes, size = np.array([one.axes / 2**level for one in windows]), windows[0].size
+        reach, sides = np.abs(axes) @ size[::-1] / 2 + 3, self.size // 2**level
+        low = np.clip((centres - reach).min(0), 0, sides - 1).astype(int)
+        high = np.clip((centres + reach).max(0), low + 1, sides).astype(int)
+        part = self._halvings[level][None, :, low[1] : high[1], low[0] : high[0]]
+        return sample_evenly(softened(part, windows[0].steps / 2**level), centres - low, axes, size, padding)
 
     def logits(self, windows: list[Window]) -> Tensor:
         """The network's maps for each window and, within that, each frame."""

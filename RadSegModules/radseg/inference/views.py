@@ -3,8 +3,6 @@
 Positions are (x, y) or (x, y, z) in source pixels, with pixel centres at whole numbers.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -72,9 +70,9 @@ def halved(pictures: Tensor) -> Tensor:
     return (rows[..., :-1:2] + rows[..., 1::2]).mul_(0.25)
 
 
-def softened(pictures: Tensor, steps: Sequence[float]) -> Tensor:
+def softened(pictures: Tensor, steps: np.ndarray) -> Tensor:
     """Blurred as much as `sample_smoothly` blurs a view that has these steps along x and y."""
-    for axis, step in zip((-1, -2), steps, strict=True):
+    for axis, step in zip((-1, -2), steps.tolist(), strict=True):
         share, length = min(step**2 / 32, 1 / 3), pictures.shape[axis] - 1
         blurred = pictures * (1 - 2 * share)
         for own in (0, 1):

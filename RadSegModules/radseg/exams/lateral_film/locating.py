@@ -10,7 +10,7 @@ from radseg.inference.picture import Picture, Window
 from radseg.inference.views import Size
 
 CERVICAL, LUMBAR = REGIONS = ("cervical", "lumbar")
-_WHOLE, _CLOSE = (288, 288), (256, 224)
+_WHOLE, _CLOSE = (288, 288), {CERVICAL: (192, 192), LUMBAR: (256, 224)}
 _LEAST_HEAT, _FAINTLY, _CLEARLY = 0.05, 0.3, 0.6
 _GOOD_FIT, _CLEAR_FIT = 0.5, 0.7  # A validation neck that is seen the wrong way round stays under both.
 _SETTLED = 0.03  # Of the size, or in radians.
@@ -39,7 +39,7 @@ def locate(picture: Picture, pixel_size: np.ndarray) -> Pose | None:
     if afar.heat < _LEAST_HEAT:
         return None
     size = np.sqrt(abs(np.linalg.det(afar.axes / square.diagonal()[:, None])))
-    pose = _turned_rightly(picture, afar, Window(afar.centre, square * size * maps.CLOSE_MM, _CLOSE))
+    pose = _turned_rightly(picture, afar, Window(afar.centre, square * size * maps.CLOSE_MM, _CLOSE[afar.region]))
     for _ in range(2):
         before, pose = pose, _again(picture, pose)
         if np.abs(np.linalg.solve(before.axes, pose.axes) - np.eye(2)).max() < _SETTLED:
@@ -71,7 +71,7 @@ def _turned_rightly(picture: Picture, afar: Pose, upright: Window) -> Pose:
 
 
 def _again(picture: Picture, pose: Pose) -> Pose:
-    return _best_pose(picture, [pose.window((0, 0), maps.CLOSE_MM, _CLOSE)], pose)
+    return _best_pose(picture, [pose.window((0, 0), maps.CLOSE_MM, _CLOSE[pose.region])], pose)
 
 
 def _best_pose(picture: Picture, windows: list[Window], before: Pose | None = None) -> Pose:

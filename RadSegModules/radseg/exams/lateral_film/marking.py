@@ -71,7 +71,7 @@ class _Closely:
     def __init__(self, picture: Picture, pose: Pose) -> None:
         neck = pose.region == CERVICAL
         self._window: Window = pose.window(
-            (0, 38) if neck else (0, 0), maps.CLOSE_MM, (480, 416) if neck else (544, 320)
+            (0, 32) if neck else (0, 0), maps.CLOSE_MM, (448, 416) if neck else (544, 320)
         )
         windows = [self._window.varied(*variation) for variation in _VARIATIONS]
         logits = picture.logits(windows)

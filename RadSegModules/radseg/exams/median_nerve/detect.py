@@ -21,6 +21,7 @@ _STILL_ZOOMS = (1.0, 0.82, 1.22)
 _CINE_ZOOMS = (1.0,)  # The neighbouring frames steady the outline instead.
 _TRUSTED = 0.91  # All but one of the validation wrists are above it.
 _AT_ONCE = 16  # frames
+_THOROUGH_EVERY = 4  # frames, while the nerve stays lost. Else such a loop could not keep up with the probe.
 _DRIFT = 12  # How far the nerve may move, in view pixels, before the window is moved after it.
 
 
@@ -66,14 +67,15 @@ class _Scan:
 
     def _sweep(self, frames: range, last: Outline | None, click: np.ndarray | None) -> None:
         """The longer the nerve stays in its window, the more frames are looked at together."""
-        together = 1
+        together, lost_for = 1, 0
         while frames:
             progress.report(len(self._found) / len(self._planes))
             run = self._followed(frames[:together], last) if last else []
             if run and self._rivals & {frames[0] - 1, frames[0] + 1}:
                 self._rivals.update(frames[: len(run)])
             aim = last.centre if last and click is not None else click
-            outlines: list[Outline | None] = [*run] if run else [self._found_afresh(frames[0], aim)]
+            outlines: list[Outline | None] = [*run] if run else [self._found_afresh(frames[0], aim, lost_for)]
+            lost_for = 0 if run else lost_for + 1
             self._found.update(zip(frames, outlines, strict=False))
             frames, last, together = frames[len(outlines) :], outlines[-1], min(2 * len(run) or 1, _AT_ONCE)
 
@@ -88,10 +90,10 @@ class _Scan:
                 break
         return run
 
-    def _found_afresh(self, frame: int, click: np.ndarray | None) -> Outline | None:
+    def _found_afresh(self, frame: int, click: np.ndarray | None, lost_for: int) -> Outline | None:
         if click is not None:
             return self._outliner([frame]).at_click(click, self._zooms)
-        found = self._outliner([frame]).search(self._zooms)
+        found = self._outliner([frame]).search(self._zooms, thorough=lost_for % _THOROUGH_EVERY == 0)
         if len(found) > 1 and found[1].confidence > found[0].confidence - 0.15:
             self._rivals.add(frame)
         return found[0] if found else None

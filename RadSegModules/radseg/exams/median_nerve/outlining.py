@@ -58,10 +58,10 @@ class Outliner:
         self._picture, self._square = picture, np.array((1.0, aspect))
         self._channel = AT_WRIST if at_wrist else ANY_NERVE
 
-    def search(self, zooms: tuple[float, ...]) -> list[Outline]:
+    def search(self, zooms: tuple[float, ...], *, thorough: bool) -> list[Outline]:
         """Every plausible nerve, the likeliest first."""
         found: list[Outline] = []
-        for width in _SEARCH_WIDTHS:
+        for width in _SEARCH_WIDTHS if thorough else _SEARCH_WIDTHS[:1]:
             for window, from_afar in self._candidates(width):
                 outline = self._look(window, zooms)
                 if outline and outline.confidence >= PLAUSIBLE:
