@@ -61,18 +61,27 @@ def mark_film(model: Model, pixels: np.ndarray, pixel_size: np.ndarray) -> Marki
         pose = locate(picture, pixel_size)
     if pose is None:
         return None
-    # Lumbar bodies look alike from either side, so the sacrum tells which way the film faces.
-    poses = [pose] if pose.region == CERVICAL else [pose, replace(pose, axes=pose.axes * (-1, 1))]
-    markings = (_Closely(picture, one).marking() for one in poses)
-    return max(markings, key=lambda one: sum(one.heat.get(name, 0) for name in SACRUM_POINTS))
+    if pose.region == CERVICAL:
+        return _Closely(picture, pose, pose.window((0, 32), maps.CLOSE_MM, (448, 416))).marking()
+    return _lumbar_marking(picture, pose)
+
+
+def _lumbar_marking(picture: Picture, pose: Pose) -> Marking:
+    """Lumbar bodies look alike. So the sacrum tells which way the film faces, and the middle may be levels too high."""
+    ways = (pose, replace(pose, axes=pose.axes * (-1, 1)))
+    for lower_mm in (0, 60):
+        markings = (
+            _Closely(picture, way, way.window((0, lower_mm), maps.CLOSE_MM, (544, 320))).marking() for way in ways
+        )
+        best = max(markings, key=lambda one: sum(one.heat.get(name, 0) for name in SACRUM_POINTS))
+        if best.labels.points:
+            break
+    return best
 
 
 class _Closely:
-    def __init__(self, picture: Picture, pose: Pose) -> None:
-        neck = pose.region == CERVICAL
-        self._window: Window = pose.window(
-            (0, 32) if neck else (0, 0), maps.CLOSE_MM, (448, 416) if neck else (544, 320)
-        )
+    def __init__(self, picture: Picture, pose: Pose, window: Window) -> None:
+        self._window = window
         windows = [self._window.varied(*variation) for variation in _VARIATIONS]
         logits = picture.logits(windows)
         self._picture, self._result = picture, Marking(pose)
