@@ -36,6 +36,7 @@ def report_batch(folder: Path, device: str) -> None:
     for jobs in (1, 2):
         os.sched_setaffinity(0, cores[:jobs])
         times.append(fresh_python(*call, "--out", folder / str(jobs), "--jobs", jobs)[0])
+        assert len(list((folder / str(jobs)).glob("*/overlay.png"))) == _BATCH
     os.sched_setaffinity(0, cores)
     print(f"{_BATCH} films: {times[0]:.1f} s on one core, {times[1]:.1f} s on two, {times[0] / times[1]:.2f} times")
 

@@ -26,7 +26,7 @@ def once(work: Callable[[], object]) -> float:
 def seconds(work: Callable[[], object]) -> float:
     """The best of at least two, so the first warms up. Quick work is repeated more."""
     times = [once(work), once(work)]
-    while sum(times[1:]) < _ENOUGH_SECONDS and len(times) < 25:
+    while sum(times[1:]) < _ENOUGH_SECONDS and len(times) < 60:
         times.append(once(work))
     return min(times)
 

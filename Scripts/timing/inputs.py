@@ -21,7 +21,9 @@ def synthetic_inputs(exam: str, folder: Path) -> Iterator[tuple[str, Path]]:
 def films(count: int, folder: Path) -> Path:
     film = find_exam("xray-taod").part("sample").sample()
     for number in range(count):
-        write_synthetic_dicom(replace(film, pixels=np.roll(film.pixels, number % 120 - 60, -1)), folder, str(number))
+        write_synthetic_dicom(
+            replace(film, pixels=np.roll(film.pixels, divmod(number, 40), (2, 3))), folder, str(number)
+        )
     return folder
 
 

@@ -54,7 +54,8 @@ def _in_the_scene(exam: Exam, image: Image, hints: Mapping[str, Any]) -> dict[st
     masks = case.findings.annotation[case.view].masks
 
     def drag() -> None:
-        points.SetNthControlPointPosition(0, *np.add(points.GetNthControlPointPosition(0), 0.05))
+        number = points.GetControlPointIndexByLabel(next(n for n in case.findings.landmarks() if n in exam.landmarks))
+        points.SetNthControlPointPosition(number, *np.add(points.GetNthControlPointPosition(number), 0.05))
 
     def stroke() -> None:
         segment = segments.GetSegment(list(masks)[-1])

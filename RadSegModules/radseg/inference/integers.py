@@ -101,6 +101,7 @@ def to_integers(network: Pyramid, ranges: Ranges) -> None:
     for name, layer in _layers(network).items():
         if layer is not network.stem:
             network.set_submodule(name, _Layer(layer[0], _Code.covering(*ranges[name]), layer.relu))
+    network.stem.relu = False  # The encoding cuts at 0 too, on a quarter as many values.
     network.stages[0] = nn.Sequential(_Encoding(_Code.covering(*ranges["stem"])), network.stages[0])
     network.add_module("head", _Layer(network.head, None, relu=False))
 

@@ -1,5 +1,6 @@
 """Running many cases: in this process, in several, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -101,6 +102,7 @@ def _start_worker(count: int) -> None:
     import torch
 
     torch.set_num_threads(max(1, torch.get_num_threads() // count))
+    gc.freeze()  # The libraries' objects stay for good, so no collection need look at them, not even the last.
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
 
 
