@@ -63,6 +63,9 @@ class Measurement:
     range: str | None = None
     group: str | None = None
 
+    def without_a_scale(self) -> "Measurement":
+        return replace(self, value=None, reason=NO_SCALE) if self.unit.startswith("mm") else self
+
     def compared(self, reference: Reference, age: float | None) -> "Measurement":
         if self.value is None:
             return self
@@ -131,3 +134,7 @@ class ReadingsOnDemand(Mapping[View, Reading]):
 
     def __len__(self) -> int:
         return len(self._views)
+
+
+def grouped(groups: Mapping[str, Mapping[str, Measurement]]) -> dict[str, Measurement]:
+    return {name: replace(one, group=group) for group, members in groups.items() for name, one in members.items()}

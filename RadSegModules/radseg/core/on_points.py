@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from radseg.core.annotation import Point
-from radseg.core.measurement import NO_SCALE, Drawing, Measurement
+from radseg.core.measurement import Drawing, Measurement
 from radseg.geometry.contours import as_pairs
 from radseg.geometry.lines import foot, offset
 from radseg.imaging.grid import spacing_of
@@ -60,8 +60,7 @@ class OnPoints:
             provisional=any(point.doubt for point in points),
             edited=any(point.placed_by == "user" for point in points),
         )
-        unscaled = unit.startswith("mm") and self._image.calibration is None
-        return replace(found, value=None, reason=NO_SCALE) if unscaled else found
+        return found if self._image.calibration else found.without_a_scale()
 
     def distance(self, first: str, second: str) -> Measurement:
         return self.measure((first, second), "mm", lambda a, b: abs(a - b), lambda *_: [(first, second)])

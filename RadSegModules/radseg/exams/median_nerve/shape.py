@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from radseg.core.annotation import Contour, Mark, Mask, Point, Sheet
-from radseg.core.measurement import NO_SCALE, Drawing, Measurement, Reading
+from radseg.core.measurement import Drawing, Measurement, Reading
 from radseg.exams.median_nerve.anatomy import NERVE, SECOND_BRANCH
 from radseg.geometry.contours import area, perimeter, rectangle_axes
 from radseg.imaging.grid import transform
@@ -92,9 +92,7 @@ def _read(image: Image, nerve: Contour | Mask | None, placed: Mapping[str, Point
             edited=both[0].edited or both[1].edited,
         )
     if image.calibration is None:
-        for name, found in measurements.items():
-            if found.unit:
-                measurements[name] = replace(found, value=None, reason=NO_SCALE)
+        measurements = {name: found.without_a_scale() for name, found in measurements.items()}
     return Reading(measurements, landmarks, confident=not nerve.doubt, size=sum(areas))
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from radseg.core.measurement import Measurement, Reference
+from radseg.core.measurement import Measurement, Reference, grouped
 from radseg.core.on_points import OnPoints
 from radseg.exams.pelvic_mri.anatomy import PCL_ENDS
 from radseg.geometry.lines import cross, turn
@@ -66,7 +66,7 @@ def measure_lines(points: OnPoints, pcl_end: str) -> dict[str, Measurement]:
             "anorectal_angle": replace(_assessed(_anorectal_angle(points), points), reference=_ANGLE),
         },
     }
-    return {name: replace(one, group=group) for group, members in groups.items() for name, one in members.items()}
+    return grouped(groups)
 
 
 def _anorectal_angle(points: OnPoints) -> Measurement:

@@ -8,7 +8,7 @@ import numpy as np
 
 from radseg.core.annotation import Annotation, Contour, Point, Sheet, View
 from radseg.core.case import Case
-from radseg.core.measurement import NO_SCALE, Assessment, Measurement, Reading, Reference
+from radseg.core.measurement import Assessment, Measurement, Reading, Reference
 from radseg.core.on_points import OnPoints
 from radseg.exams.lateral_film.protocol import CORNERS
 from radseg.exams.spine_shape import discs
@@ -44,9 +44,7 @@ def measure(case: Case, annotation: Annotation) -> Assessment:
         measurements |= found
     measurements |= _height_losses(points, measurements, bodies, case.patient("age"))
     if image.calibration is None:
-        measurements = {
-            n: replace(m, value=None, reason=NO_SCALE) if m.unit == "mm" else m for n, m in measurements.items()
-        }
+        measurements = {name: found.without_a_scale() for name, found in measurements.items()}
     concerns = (
         [contour.doubt for contour in contours.values() if contour.doubt] if bodies else ["No vertebra is outlined."]
     )

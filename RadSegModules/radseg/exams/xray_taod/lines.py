@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from radseg.core.measurement import Measurement
+from radseg.core.measurement import Measurement, grouped
 from radseg.core.on_points import Corner, OnPoints
 from radseg.geometry.lines import cross, dot, turn
 
@@ -40,7 +40,7 @@ def measure_lines(points: OnPoints, upright: bool) -> dict[str, Measurement]:
             "C2_C7_SVA": points.oriented(_sva(points, forward or 1, upright), forward),
         },
     }
-    return {name: replace(one, group=group) for group, members in groups.items() for name, one in members.items()}
+    return grouped(groups)
 
 
 def _adi(points: OnPoints) -> Measurement:
