@@ -47,9 +47,14 @@ class Case:
         return self.hints.get(name) if own is None and role == self.role else own
 
     def patient(self, fact: str) -> Any:
-        """The `age` or `sex`: that of the first file that has one, else the hint."""
+        """The `age` or `sex`: the files', else the hint."""
+        stored = self.in_the_files(fact)
+        return self.hints.get(fact) if stored is None else stored
+
+    def in_the_files(self, fact: str) -> Any:
+        """That of the first file that has it."""
         stored = (getattr(image.header, fact) for image in self.given.values())
-        return next((value for value in stored if value is not None), self.hints.get(fact))
+        return next((value for value in stored if value is not None), None)
 
     def fingerprints(self) -> dict[str, str]:
         return {role: image.fingerprint() for role, image in self.given.items()}

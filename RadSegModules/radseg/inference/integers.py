@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from radseg.inference.weights import in_eight_bits
 from radseg.networks.blocks import ConvNorm
 from radseg.networks.pyramid import Pyramid
 
@@ -57,9 +58,8 @@ class _Layer(nn.Module):
     def __init__(self, convolution: nn.Module, code: _Code | None, relu: bool) -> None:
         super().__init__()
         assert isinstance(convolution, nn.Conv2d) and convolution.bias is not None
-        kernel = convolution.weight.detach()
-        self._steps = kernel.abs().amax((1, 2, 3)).clamp_min(1e-12) / 127
-        self._kernel = (kernel / self._steps[:, None, None, None]).round().to(torch.int8)
+        self._kernel, steps = in_eight_bits(convolution.weight.detach())
+        self._steps = steps.flatten()
         self._rest = (convolution.bias.detach(), convolution.stride, convolution.padding, convolution.dilation, 1)
         self._code, self._after = code, ("relu" if relu else "none", (), "")
         self._packed = lru_cache(maxsize=8)(self._pack)

@@ -30,6 +30,10 @@ class Window:
         middle = (np.array(self.size[::-1]) / stride - 1) / 2
         return np.asarray(self.centre + (cells - middle) * stride @ self.axes.T)
 
+    def from_picture(self, places: np.ndarray) -> np.ndarray:
+        """To (x, y) in the view's pixels."""
+        return np.linalg.solve(self.axes, (places - self.to_picture(np.zeros(2), 1)).T).T
+
     def varied(self, zoom: float, degrees: float = 0) -> "Window":
         cosine, sine = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
         return Window(self.centre, zoom * self.axes @ ((cosine, -sine), (sine, cosine)), self.size)

@@ -47,12 +47,12 @@ def _read(values: Tensor, grid: Tensor, padding: str) -> Tensor:
     return functional.grid_sample(values, grid, padding_mode=padding, align_corners=False)
 
 
-def sample_smoothly(pictures: Tensor, positions: Tensor, padding: str = "zeros") -> Tensor:
+def sample_smoothly(pictures: Tensor, positions: Tensor) -> Tensor:
     """Average four readings per pixel, so that shrinking by up to four does not alias."""
     right = (positions[:, :1, 1:2] - positions[:, :1, :1]).clamp(-4, 4) / 4  # Not across a cut.
     down = (positions[:, 1:2, :1] - positions[:, :1, :1]).clamp(-4, 4) / 4
     offsets = (right + down, right - down, down - right, -right - down)
-    return torch.stack([sample(pictures, positions + at, padding) for at in offsets]).mean(0)
+    return torch.stack([sample(pictures, positions + at) for at in offsets]).mean(0)
 
 
 def volume_on(volume: Tensor, to_own: np.ndarray, shape: tuple[int, ...]) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from safetensors.torch import save
-from torch import nn
+from torch import Tensor, nn
 
 from radseg.inference.model_files import read_model, write_model
 from radseg.networks.catalogue import build_network
@@ -14,14 +14,18 @@ from radseg.networks.catalogue import build_network
 _STEP = ".step"
 
 
+def in_eight_bits(kernel: Tensor) -> tuple[Tensor, Tensor]:
+    """Its bytes, and for each output channel what one step of them stands for."""
+    step = kernel.abs().amax(tuple(range(1, kernel.ndim)), keepdim=True).clamp_min(1e-12) / 127
+    return (kernel / step).round().to(torch.int8), step
+
+
 def save_model(path: Path, network: nn.Module, exam: str, design: Mapping[str, Any], **more: Any) -> None:
     tensors = {}
     for name, stored in network.state_dict().items():
         value = stored.detach().cpu().contiguous()
         if value.ndim > 2:
-            peak = value.abs().amax(tuple(range(1, value.ndim)), keepdim=True)
-            tensors[name + _STEP] = step = peak.clamp_min(1e-12) / 127
-            value = (value / step).round().to(torch.int8)
+            value, tensors[name + _STEP] = in_eight_bits(value)
         tensors[name] = value
     write_model(path, save, tensors, exam, design=dict(design), **more)
 

@@ -10,7 +10,7 @@ from torch.nn import functional
 from radseg.networks.blocks import ConvNorm, Residual, mostly_background, start_from
 
 STRIDE = 4
-RESNET_WIDTHS = (64, 128, 256, 128, 128)
+_RESNET_WIDTHS = (64, 128, 256, 128, 128)
 _RESNET_NAMES = {
     r"^conv1": "stem.0",
     r"^bn1": "stem.1",
@@ -27,7 +27,7 @@ class Pyramid(nn.Module):
     """[batch, inputs, rows, columns] in, [batch, outputs, rows / STRIDE, columns / STRIDE] out."""
 
     def __init__(
-        self, inputs: int, outputs: int, width: int = 64, dropout: float = 0.0, widths: Sequence[int] = RESNET_WIDTHS
+        self, inputs: int, outputs: int, width: int = 64, dropout: float = 0.0, widths: Sequence[int] = _RESNET_WIDTHS
     ) -> None:
         super().__init__()
         self.stem = ConvNorm(inputs, widths[0], 7, 2, relu=True)
@@ -69,7 +69,7 @@ class Pyramid(nn.Module):
 
 
 def _max_pooled(features: Tensor) -> Tensor:
-    """Over 3 by 3, at every second pixel. Torch's own is several times slower on a CPU, and takes no bytes."""
+    """Over 3 by 3, at every second pixel. Torch's own is several times slower on a CPU, but has a gradient."""
     if features.requires_grad:
         return functional.max_pool2d(features, 3, 2, 1)
     for axis in (2, 3):

@@ -94,7 +94,7 @@ class Inputs:
                     field.currentIndex = max(field.findData(value or ""), 0)
                 else:
                     field.text = "" if value is None else f"{value:g}"
-        stored_age = case.findings.case.image.header.age if case else None
+        stored_age = case.findings.case.in_the_files("age") if case else None
         self.fields["age"].placeholderText = "years" if stored_age is None else f"{stored_age:g}, from the file"
         role = case.findings.case.role if case else self._logic.exam.roles[0]
         self.role.currentIndex = self.role.findData(role)

@@ -138,6 +138,12 @@ class Collection:
     def paths(self) -> dict[str, str]:
         return {name: path or "" for name, path in self._db.execute("SELECT name, path FROM cases ORDER BY id")}
 
+    def imported(self) -> set[str]:
+        """The cases that have outlines but never had a film."""
+        return {
+            name for (name,) in self._db.execute("SELECT name FROM cases WHERE path IS NULL AND fingerprint IS NULL")
+        }
+
     def entry(self, name: str) -> Entry:
         case = self.case_id(name)
         rows = self._db.execute(

@@ -47,7 +47,8 @@ def films_to_index(collection: Collection, inputs: Sequence[Path], hints: Mappin
     if not sources:
         raise RadSegError(f"No film was found in {', '.join(map(str, inputs))}.")
     # Imported outlines have no file. Their film must not pass for another one of that name.
-    in_use = {name: path for name, path in collection.paths().items() if path or collection.entry(name).fingerprint}
+    imported = collection.imported()
+    in_use = {name: path for name, path in collection.paths().items() if name not in imported}
     names = unique_names(sources, in_use)
     return [FilmIndexing(collection, name, source, hints) for name, source in zip(names, sources, strict=True)]
 

@@ -1,6 +1,7 @@
 """Where the spine is on a film, which way it faces and how large it is."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -60,13 +61,18 @@ def _from_afar(picture: Picture, whole: Window) -> Pose:
 def _turned_rightly(picture: Picture, afar: Pose, upright: Window) -> Pose:
     """From afar the direction is often wrong. Most films are upright, and nearly all lie along one of their edges."""
     ways = (upright, upright.mirrored())
+
+    @cache
+    def seen(way: Window, turn: int) -> Pose:
+        return _best_pose(picture, [way.varied(1, turn)], afar)
+
     for way in ways if afar.region == CERVICAL else ():  # A lumbar spine fits well even upside down.
-        if (pose := _best_pose(picture, [way], afar)).fit >= _CLEAR_FIT:
+        if (pose := seen(way, 0)).fit >= _CLEAR_FIT:
             return pose
     pose = _again(picture, afar)
     if pose.fit >= _GOOD_FIT:
         return pose
-    tried = [_best_pose(picture, [way.varied(1, turn)], afar) for way in ways for turn in (0, 90, 180, 270)]
+    tried = [seen(way, turn) for way in ways for turn in (0, 90, 180, 270)]
     return max((pose, *tried), key=lambda one: one.fit)
 
 

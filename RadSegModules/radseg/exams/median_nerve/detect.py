@@ -19,7 +19,7 @@ from radseg.inference.picture import Picture, grey_percentiles
 
 _STILL_ZOOMS = (1.0, 0.82, 1.22)
 _CINE_ZOOMS = (1.0,)  # The neighbouring frames steady the outline instead.
-_TRUSTED = 0.91  # All but one of the validation wrists are above it.
+_TRUSTED = 0.91  # Read off the validation wrists, before any model had learnt from them.
 _AT_ONCE = 16  # frames
 _THOROUGH_EVERY = 4  # frames, while the nerve stays lost. Else such a loop could not keep up with the probe.
 _DRIFT = 12  # How far the nerve may move, in view pixels, before the window is moved after it.

@@ -93,7 +93,7 @@ class Outliner:
         self, window: Window, zooms: tuple[float, ...], click: np.ndarray | None = None
     ) -> list[Outline | None]:
         """For each frame, average several zooms and their mirror images. Their agreement is the confidence."""
-        aim = None if click is None else np.linalg.solve(window.axes, click - window.to_picture(np.zeros(2), 1))
+        aim = None if click is None else window.from_picture(click)
         return [_outline_in(maps, window, aim) for maps in self._maps(window, zooms, click)]
 
     def _look(self, window: Window, zooms: tuple[float, ...], click: np.ndarray | None = None) -> Outline | None:
@@ -173,4 +173,4 @@ def _distance(part: np.ndarray, place: np.ndarray) -> float:
 
 
 def _holds(outline: Outline, click: np.ndarray) -> bool:
-    return _distance(outline.probability > 0.5, (click - outline.to_frame(np.zeros(2))) / outline.window.steps) < 2
+    return _distance(outline.probability > 0.5, outline.window.from_picture(click) - outline.corner) < 2

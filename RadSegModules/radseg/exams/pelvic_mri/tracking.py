@@ -31,11 +31,10 @@ def follow(model: Model, frames: np.ndarray, window: Window, first: Labels) -> t
         greys.append(picture.views([grid], "border")[0])
         flows.append(optical_flow(torch.cat((greys[-2][-1:], greys[-1]))))
         seen += marking.glance_at_organs(picture, window)
-    corner = grid.to_picture(np.zeros(2), 1)
-    bones = [np.linalg.solve(grid.axes, (loop - corner).T).T for n, loop in first.outlines.items() if n != "bladder"]
+    bones = [grid.from_picture(loop) for name, loop in first.outlines.items() if name != "bladder"]
     inside = np.any([filled(bone, grid.size) for bone in bones], axis=0)
     turns = _bone_motion(torch.cat(greys).cpu().numpy(), inside)
-    motion = Motion(corner, grid.axes, torch.cat(flows).cpu().numpy(), turns)
+    motion = Motion(grid.to_picture(np.zeros(2), 1), grid.axes, torch.cat(flows).cpu().numpy(), turns)
     tracks = {name: motion.carried(at, 0)[1:] for name, at in first.points.items() if name in maps.BONY_POINTS}
     tracks |= {name: _track(name, first, seen, motion, per_mm) for name in maps.ORGAN_POINTS if name in first.points}
     pubis = motion.carried(first.outlines[PUBIC_BONE], 0)[1:]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from radseg.exams.temporal_bone.frames import LABYRINTH
-from radseg.imaging.grid import spacing_of
+from radseg.imaging.grid import box_around, spacing_of
 from radseg.imaging.image import Image
 
 KINDS = ("ossified", "partly-ossified", "incomplete-partition", "electrode")
@@ -12,7 +12,7 @@ KINDS = ("ossified", "partly-ossified", "incomplete-partition", "electrode")
 
 def with_abnormality(units: np.ndarray, labels: Image, kind: str) -> np.ndarray:
     codes, mm = labels.pixels[0], spacing_of(labels.index_to_lps)[0]
-    box = tuple(slice(max(s.start - 14, 0), s.stop + 14) for s in ndimage.find_objects(codes)[0])
+    box, _ = box_around(codes == 1, 14)
     cochlea, changed = codes[box] == 1, units.copy()
     from_vestibule = ndimage.distance_transform_edt(codes[box] != 2) * mm
     if kind == "ossified":

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from radseg.exams.temporal_bone.frames import CLASSES, LABYRINTH, box
+from radseg.imaging.grid import box_around
 from radseg.imaging.image import Image
 from radseg.imaging.reading import read_image
 
@@ -46,6 +47,6 @@ def read_tissues(path: Path, *, mended: bool = False) -> Image:
 def with_capsule(tissues: np.ndarray, mm: float) -> np.ndarray:
     """The bone within 2 mm of the labyrinth is the densest of the body."""
     fluid = (tissues > 0) & (tissues <= len(LABYRINTH))
-    near = tuple(slice(max(s.start - 12, 0), s.stop + 12) for s in ndimage.find_objects(fluid.astype(np.uint8))[0])
+    near, _ = box_around(fluid, 12)
     tissues[near][(tissues[near] == BONE) & (ndimage.distance_transform_edt(~fluid[near]) * mm < 2)] = CAPSULE
     return tissues
