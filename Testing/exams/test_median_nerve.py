@@ -99,10 +99,17 @@ def test_an_empty_image_is_refused(value, cause):
 
 def test_a_nerve_cut_by_the_edge_is_never_ok():
     picture, mask = scan(1, 10.0)
-    left = int(np.nonzero(mask)[1].min())
-    halved, touching = (analyze(ultrasound(picture[:, start:])) for start in (left + 25, left))
+    columns = np.nonzero(mask)[1]
+    starts = (int(columns.mean()) - 15, int(columns.min()))
+    halved, touching = (analyze(ultrasound(picture[:, start:])) for start in starts)
     assert (halved.status, touching.status) == ("needs_review", "needs_review")
     assert "touches the edge" in touching.notes[0]
+
+
+@pytest.mark.parametrize("known", [{}, {"seed": (100, 100)}])
+def test_a_seed_frame_beyond_the_loop_is_refused(known):
+    with pytest.raises(radseg.RadSegError, match="The seed lies outside the image"):
+        analyze(ultrasound([scan(1, 10.0)[0]] * 2), seed_frame=2, **known)
 
 
 def test_a_click_chooses_between_two_nerves():

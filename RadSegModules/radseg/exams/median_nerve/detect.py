@@ -57,10 +57,9 @@ class _Scan:
         """Each frame's outline."""
         count = len(self._planes)
         start = start or (round(seed[2]) if seed else 0)
-        if seed and (start >= count or not (np.array(seed[1::-1]) < self._image.planes.shape[1:]).all()):
+        if start >= count or (seed and not (np.array(seed[1::-1]) < self._image.planes.shape[1:]).all()):
             raise RadSegError("The seed lies outside the image.")
         click = np.array(seed[:2], float) - self._origin if seed else None
-        start = min(start, count - 1)
         self._sweep(range(start, count), None, click)
         self._sweep(range(start - 1, -1, -1), self._found[start], click)
         return [self._found[frame] for frame in range(count)]
