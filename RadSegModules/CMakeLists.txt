@@ -114,6 +114,7 @@ set(LIBRARY_SCRIPTS
   radseg/exams/temporal_bone/shape_model.py
   radseg/exams/temporal_bone/showing.py
   radseg/exams/temporal_bone/simulation.py
+  radseg/exams/temporal_bone/surface.py
   radseg/exams/temporal_bone/synthesis.py
   radseg/exams/temporal_bone/tissues.py
   radseg/exams/worker_main.py

@@ -11,7 +11,7 @@ def outer_contour(values: np.ndarray, level: float = 0.5) -> np.ndarray:
     """The largest closed line on which `values` crosses `level`. Beyond the array they are 0."""
     from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
     from vtkmodules.vtkCommonDataModel import vtkImageData
-    from vtkmodules.vtkFiltersCore import vtkMarchingSquares, vtkStripper
+    from vtkmodules.vtkFiltersCore import vtkFlyingEdges2D, vtkStripper
 
     padded = np.zeros(np.add(values.shape, 2), np.float32)
     padded[1:-1, 1:-1] = values
@@ -19,10 +19,10 @@ def outer_contour(values: np.ndarray, level: float = 0.5) -> np.ndarray:
     grid = vtkImageData()
     grid.SetDimensions(*padded.shape[::-1], 1)
     grid.GetPointData().SetScalars(numpy_to_vtk(padded.ravel()))
-    squares, joiner = vtkMarchingSquares(), vtkStripper()
-    squares.SetInputData(grid)
-    squares.SetValue(0, level)
-    joiner.SetInputConnection(squares.GetOutputPort())
+    tracer, joiner = vtkFlyingEdges2D(), vtkStripper()
+    tracer.SetInputData(grid)
+    tracer.SetValue(0, level)
+    joiner.SetInputConnection(tracer.GetOutputPort())
     joiner.SetMaximumLength(100_000)
     joiner.JoinContiguousSegmentsOn()
     joiner.Update()

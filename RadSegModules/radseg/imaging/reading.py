@@ -1,5 +1,6 @@
 """Reading any supported file, told by its content and not by its name."""
 
+import gc
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,7 +31,7 @@ def kind_of(path: Path) -> str | None:
 def read_image(paths: Sequence[Path]) -> Image:
     """One file of any kind, or the files of one DICOM series."""
     path = paths[0]
-    with reading(path.name):
+    with reading(path.name), _without_collections():
         kind = kind_of(path)
         if kind == "dicom":
             from radseg.imaging.dicom import read_dicom
@@ -51,6 +52,18 @@ def read_image(paths: Sequence[Path]) -> Image:
         if path.stat().st_size == 0:
             raise RadSegError("it is empty")
         raise RadSegError("it is not DICOM, NRRD, NIfTI, PNG, JPEG, TIFF, BMP, MP4 or AVI")
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A series' many tags set off full garbage collections, which would take a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @contextmanager

@@ -39,4 +39,5 @@ class VolumeUNet(nn.Module):
         maps: Tensor = self.head(features)
         if not self._unfold:
             return maps
-        return torch.permute(maps.unflatten(1, (-1, 2, 2, 2)), (0, 1, 5, 2, 6, 3, 7, 4)).reshape(batch, -1, *sides)
+        halves = maps.unflatten(1, (-1, 2, 2, 2)).permute(4, 0, 1, 5, 2, 6, 3, 7).unbind()
+        return torch.stack(halves, -1).view(batch, -1, *sides)  # One copy would be slow, two voxels at a time.

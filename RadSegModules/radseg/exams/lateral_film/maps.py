@@ -16,6 +16,7 @@ def _after(previous: slice, count: int) -> slice:
 
 NAMED = slice(0, len(POINTS))
 ATLAS_AND_AXIS = slice(len(SKULL_POINTS), len(POINTS) - len(SACRUM_POINTS))
+SACRUM = slice(ATLAS_AND_AXIS.stop, NAMED.stop)
 BODY_POINTS = _after(NAMED, 8)
 BODY_CENTRE = _after(BODY_POINTS, 1)
 BODY_OFFSETS = _after(BODY_CENTRE, 16)  # From a body's centre to its eight points.

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from radseg.errors import RadSegError
 from radseg.exams.lateral_film import maps
@@ -50,8 +51,8 @@ class _Body:
         return np.asarray(self.cells[[4, 6]].mean(0))
 
 
-def mark_film(model: Model, pixels: np.ndarray, pixel_size: np.ndarray) -> Marking | None:
-    """None where no lateral neck or lumbar spine is seen."""
+def mark_film(model: Model, pixels: np.ndarray, pixel_size: np.ndarray, *, skull: bool = True) -> Marking | None:
+    """None where no lateral neck or lumbar spine is seen. Without the `skull`, a neck's views are a third smaller."""
     if not isinstance(model.network, Pyramid):
         raise RadSegError("This model only outlines bones, so it serves only `radseg run xray-taod`.")
     picture = Picture(model, pixels)
@@ -62,7 +63,8 @@ def mark_film(model: Model, pixels: np.ndarray, pixel_size: np.ndarray) -> Marki
     if pose is None:
         return None
     if pose.region == CERVICAL:
-        return _Closely(picture, pose, pose.window((0, 32), maps.CLOSE_MM, (448, 416))).marking()
+        lower_mm, size = (32, (448, 416)) if skull else (45, (384, 320))
+        return _Closely(picture, pose, pose.window((0, lower_mm), maps.CLOSE_MM, size)).marking()
     return _lumbar_marking(picture, pose)
 
 
@@ -70,20 +72,21 @@ def _lumbar_marking(picture: Picture, pose: Pose) -> Marking:
     """Lumbar bodies look alike. So the sacrum tells which way the film faces, and the middle may be levels too high."""
     ways = (pose, replace(pose, axes=pose.axes * (-1, 1)))
     for lower_mm in (0, 60):
-        markings = (
-            _Closely(picture, way, way.window((0, lower_mm), maps.CLOSE_MM, (544, 320))).marking() for way in ways
-        )
-        best = max(markings, key=lambda one: sum(one.heat.get(name, 0) for name in SACRUM_POINTS))
+        windows = [way.window((0, lower_mm), maps.CLOSE_MM, (544, 320)) for way in ways]
+        logits = picture.logits(windows)
+        facing = int(logits[:, maps.SACRUM].amax((2, 3)).sigmoid().sum(1).argmax())
+        best = _Closely(picture, ways[facing], windows[facing], logits[facing, None]).marking()
         if best.labels.points:
             break
     return best
 
 
 class _Closely:
-    def __init__(self, picture: Picture, pose: Pose, window: Window) -> None:
+    def __init__(self, picture: Picture, pose: Pose, window: Window, seen: Tensor | None = None) -> None:
+        """`seen` are the window's own logits, if they are known."""
         self._window = window
         windows = [self._window.varied(*variation) for variation in _VARIATIONS]
-        logits = picture.logits(windows)
+        logits = picture.logits(windows) if seen is None else torch.cat((seen, picture.logits(windows[1:])))
         self._picture, self._result = picture, Marking(pose)
         heats = torch.cat((logits[:, : maps.BODY_CENTRE.stop], logits[:, maps.MASKS]), 1)
         self._views = on_the_first(heats.sigmoid_(), windows)

@@ -8,6 +8,7 @@ import numpy as np
 from radseg.exams.spine_shape.outlines import COUNT, SIDE
 from radseg.geometry.contours import area, as_pairs, solidity
 from radseg.geometry.lines import cross, unit
+from radseg.imaging.grid import box_around
 
 _OPENING = 0.15  # The disk's radius, as a share of the body's depth.
 
@@ -70,11 +71,21 @@ class Body:
         step = (self.outline[SIDE + SIDE // 2] - self.outline[-SIDE // 2]) / 50
         own = (self.outline - self.outline.mean()) / step + 60.25 + 60j
         inside, radius = filled(as_pairs(own), (121, 121)), _OPENING * 50
+        box, corner = box_around(inside, 1)
+        inside = inside[box]
         reached = ndimage.distance_transform_edt(ndimage.distance_transform_edt(inside) <= radius) <= radius + 0.5
-        return (np.argwhere(inside & ~reached) @ (1j, 1) - 60.25 - 60j) * step + self.outline.mean(), abs(step) ** 2
+        places = (np.argwhere(inside & ~reached)[:, ::-1] + corner) @ (1, 1j)
+        return (places - 60.25 - 60j) * step + self.outline.mean(), abs(step) ** 2
 
     def _past_the_wall(self, corner: int) -> np.ndarray:
-        start = SIDE if corner in (1, 2) else 3 * SIDE
+        return self._past_the_walls[corner in (1, 2)]
+
+    @cached_property
+    def _past_the_walls(self) -> tuple[np.ndarray, np.ndarray]:
+        """The front one and the back one."""
+        return self._past_the_wall_from(3 * SIDE), self._past_the_wall_from(SIDE)
+
+    def _past_the_wall_from(self, start: int) -> np.ndarray:
         wall = self.outline[start + SIDE // 3 : start + SIDE - SIDE // 3 + 1]
         along = unit(complex(np.polyfit(np.arange(len(wall)), wall, 1)[0]))
         outward = np.sign(cross(along, complex(wall.mean() - self.outline.mean())))

@@ -24,7 +24,7 @@ def detect(case: Case) -> Annotation:
 
 def _detect(case: Case, model: Model) -> Annotation:
     image = case.image
-    marking = mark_film(model, the_film(image), image.pixel_size)
+    marking = mark_film(model, the_film(image), image.pixel_size, skull=False)
     bodies = bodies_of(marking.labels) if marking else {}
     if marking is None or len(bodies) < 2:
         return Annotation(concerns=("No lateral neck or lumbar spine was found. If this is one, click the corners.",))

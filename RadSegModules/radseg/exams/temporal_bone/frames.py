@@ -33,6 +33,8 @@ def box(centre: np.ndarray, step: float, shape: tuple[int, ...]) -> np.ndarray:
 
 
 WINDOW = box(WINDOW_CENTRE, FINE_MM, WINDOW_SHAPE)
+GLANCE_SHAPE = (64, 64, 64)  # Just the labyrinth, in a sixth of the window's voxels.
+GLANCE = box(np.array((0, 0.5, 1.2)), FINE_MM, GLANCE_SHAPE)
 
 
 def side_of(pose: np.ndarray) -> str:

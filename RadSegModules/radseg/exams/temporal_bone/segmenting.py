@@ -10,13 +10,24 @@ from torch import Tensor
 
 from radseg.core.annotation import Mask
 from radseg.exams.temporal_bone.bridging import bridge_canals
-from radseg.exams.temporal_bone.frames import CLASSES, FINE_MM, LABYRINTH, WINDOW, WINDOW_SHAPE, side_of
+from radseg.exams.temporal_bone.frames import (
+    CLASSES,
+    FINE_MM,
+    GLANCE,
+    GLANCE_SHAPE,
+    LABYRINTH,
+    WINDOW,
+    WINDOW_SHAPE,
+    side_of,
+)
 from radseg.exams.temporal_bone.inputs import network_inputs
 from radseg.exams.temporal_bone.scan import Scan
 from radseg.exams.temporal_bone.shape_model import Fit, bundled_shape_model
+from radseg.exams.temporal_bone.surface import Surface
 from radseg.geometry.tracing import pieces
 from radseg.imaging.grid import box_around, regridded, shifted, transform
 from radseg.inference.model import Model
+from radseg.inference.views import volume_on
 
 _CLOSING_MM = 2.0
 _LOOK_AGAIN_MM = 1.5  # How far the labyrinth may lie from where the window expected it.
@@ -41,7 +52,8 @@ class Field:
         reach = transform(np.linalg.inv(grid), self.inside)
         start = np.floor(reach.min(0)) - 2
         shape, own = (tuple((np.ceil(reach.max(0)) + 3 - start).astype(int)[::-1]), shifted(grid, start))
-        return Mask(regridded(self.values, self.index_to_lps, own, shape, 1) > 0, own).cropped()
+        values = volume_on(torch.from_numpy(self.values), np.linalg.inv(self.index_to_lps) @ own, shape)
+        return Mask(values.numpy() > 0, own).cropped()
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +110,7 @@ class Ear:
 
 def segment_ear(scan: Scan, model: Model, pose: np.ndarray) -> Ear | None:
     """None where no labyrinth is seen. A window that was off is laid on the labyrinth and read again."""
-    shapes, ear = bundled_shape_model(), None
+    shapes, ear, pose = bundled_shape_model(), None, _after_a_glance(scan, model, pose)
     for _ in range(3):
         window = pose @ WINDOW
         units = scan.on(window, WINDOW_SHAPE)
@@ -113,6 +125,15 @@ def segment_ear(scan: Scan, model: Model, pose: np.ndarray) -> Ear | None:
             break
         pose = fit.pose
     return ear
+
+
+def _after_a_glance(scan: Scan, model: Model, pose: np.ndarray) -> np.ndarray:
+    """The finder is often 2 to 5 mm off. This corrects it sooner than a second reading of the whole window."""
+    logits = model.unconverted(network_inputs(scan.on(pose @ GLANCE, GLANCE_SHAPE)))[0]
+    surface = Surface.of(_likeliest(logits), pose @ GLANCE)
+    if len(surface.middles) < len(LABYRINTH):
+        return pose
+    return bundled_shape_model().rough_pose(surface, mirrored=side_of(pose) == "left")
 
 
 def _likeliest(logits: Tensor) -> np.ndarray:

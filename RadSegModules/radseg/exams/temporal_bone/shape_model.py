@@ -1,16 +1,16 @@
 """The labyrinth's mean shape and its modes of variation, and their fit to a segmentation."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from radseg.exams.temporal_bone.frames import LABYRINTH
+from radseg.exams.temporal_bone.surface import Surface
 from radseg.geometry.fitting import rigid_fit
-from radseg.imaging.grid import box_around, transform
+from radseg.imaging.grid import transform
 
 _MESHES = "temporal/cambridge_labyrinths/labyrinths.npz"
 _EVERY, _MODES = 8, 20
@@ -32,37 +32,39 @@ class ShapeModel:
     parts: np.ndarray  # Each vertex's class.
     normals: np.ndarray  # Of the mean shape, outward.
 
+    def rough_pose(self, surface: Surface, *, mirrored: bool) -> np.ndarray:
+        """From the middles of the parts alone. With all of them, it is right to under a millimetre."""
+        ours = np.array([self.mean[self.parts == part].mean(0) for part in surface.middles])
+        return rigid_fit(ours, np.array(list(surface.middles.values())), mirrored=mirrored)
+
     def fit(self, classes: np.ndarray, index_to_space: np.ndarray, *, mirrored: bool = False) -> Fit | None:
         """None if too little of a labyrinth is there."""
-        inside = (classes > 0) & (classes <= len(LABYRINTH))
-        found = [part for part in range(1, len(LABYRINTH) + 1) if np.count_nonzero(classes == part) > 20]
-        if len(found) < 3:
+        surface = Surface.of(classes, index_to_space)
+        if len(surface.middles) < 3:
             return None
-        surface, parts = _surface(inside, classes)
-        surface = transform(index_to_space, surface)
-        found = [part for part in found if (parts == part).any()]
-        ours, theirs = (
-            np.array([at[of == p].mean(0) for p in found]) for at, of in ((self.mean, self.parts), (surface, parts))
-        )
-        matrix, shape, tree = (
-            rigid_fit(ours, theirs, mirrored=mirrored),
-            self.mean,
-            KDTree(surface, 32, balanced_tree=False),
-        )
-        modes = self.modes.reshape(len(self.modes), -1)
-        solver = np.linalg.solve(modes @ modes.T + _NOISE_MM**2 * np.eye(len(modes)), modes)
+        matrix, shape = self.rough_pose(surface, mirrored=mirrored), self.mean
+        tree = KDTree(surface.places, 32, balanced_tree=False)
         for step in range(24):
             placed = transform(matrix, shape)
             # What is missing from the segmentation must not pull the shape along.
             distances, nearest = tree.query(placed, distance_upper_bound=3 if step < 8 else 0.8)
-            targets = np.where(np.isfinite(distances)[:, None], surface.take(nearest, 0, mode="clip"), placed)
+            targets = np.where(np.isfinite(distances)[:, None], surface.places.take(nearest, 0, mode="clip"), placed)
             matrix = rigid_fit(shape, targets, mirrored=mirrored, scaled=step > 3)
             if step > 7:
-                weights = solver @ (transform(np.linalg.inv(matrix), targets) - self.mean).ravel()
-                shape = self.mean + np.tensordot(weights.clip(-3, 3), self.modes, 1)
+                shape = self._nearest_shape(transform(np.linalg.inv(matrix), targets))
         placed = transform(matrix, shape)
         pose = rigid_fit(self.mean, placed, mirrored=mirrored)
         return Fit(pose, placed, tree.query(placed)[0], float(np.linalg.norm(matrix[:3, 0])))
+
+    def _nearest_shape(self, vertices: np.ndarray) -> np.ndarray:
+        # No matrix products: numpy's threads would wake for them, and then compete with torch's.
+        weights = np.einsum("mv,v", self._solver, (vertices - self.mean).ravel())
+        return self.mean + np.einsum("m,mva->va", weights.clip(-3, 3), self.modes)
+
+    @cached_property
+    def _solver(self) -> np.ndarray:
+        modes = self.modes.reshape(len(self.modes), -1)
+        return np.linalg.solve(modes @ modes.T + _NOISE_MM**2 * np.eye(len(modes)), modes)
 
     def carried(self, fit: Fit, points: np.ndarray) -> np.ndarray:
         """Points of the mean ear, moved as the surface around them has moved."""
@@ -116,16 +118,3 @@ def _normals(data: Path) -> np.ndarray:
     crossed, normals = np.cross(second - first, third - first), np.zeros_like(vertices)
     np.add.at(normals, faces, crossed[:, None] * np.sign((crossed * first).sum()))
     return (normals / np.linalg.norm(normals, axis=1, keepdims=True))[::_EVERY]
-
-
-def _surface(inside: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The (i, j, k) middle of each face between the inside and the outside, and its class."""
-    box, _ = box_around(inside)
-    own = np.pad(np.where(inside[box], classes[box], 0), 1)
-    places, parts = [], []
-    for axis in range(3):
-        following = np.roll(own, -1, axis)
-        faces = (own > 0) != (following > 0)
-        places.append(np.argwhere(faces) + 0.5 * np.eye(3)[axis] + [side.start - 1 for side in box])
-        parts.append(np.maximum(own, following)[faces])
-    return np.concatenate(places)[:, ::-1], np.concatenate(parts)
