@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import SimpleITK
+import torch
 from scipy.spatial.transform import Rotation
 
 import radseg
@@ -12,12 +13,17 @@ from radseg.core.case import Case
 from radseg.core.findings import Findings
 from radseg.exams.temporal_bone.abnormalities import KINDS, with_abnormality
 from radseg.exams.temporal_bone.exam import EXAM
-from radseg.exams.temporal_bone.frames import CLASSES
+from radseg.exams.temporal_bone.finding import candidates
+from radseg.exams.temporal_bone.frames import CLASSES, FINDER, WINDOW_SHAPE
 from radseg.exams.temporal_bone.planes import named_planes
 from radseg.exams.temporal_bone.sample import sample
+from radseg.exams.temporal_bone.scan import Scan
+from radseg.exams.temporal_bone.segmenting import segment_ear
 from radseg.exams.temporal_bone.simulation import densities, scan
 from radseg.exams.temporal_bone.synthesis import synthetic_ear
+from radseg.imaging.grid import shifted
 from radseg.imaging.image import Image
+from radseg.inference.model import load_model
 from radseg.scene.space import flipped
 
 
@@ -74,6 +80,19 @@ def test_a_mirrored_tilted_cone_beam_copy_is_a_left_ear_of_the_same_size(normal)
     found = radseg.analyze(copy, EXAM.name).measurements
     for name in ("cochlea_volume", "vestibule_volume", "A"):
         assert found[f"left_{name}"].value == pytest.approx(normal.measurements[f"right_{name}"].value, rel=0.05)
+
+
+@pytest.mark.parametrize(("off_mm", "windows"), [(0, 1), (3, 1), (9, 2)])
+def test_an_ear_that_lies_off_its_expected_place_is_found_with_few_readings(off_mm, windows):
+    model, sizes = load_model(EXAM.name, {"device": "cpu"}), []
+    ct, finder = Scan(sample(), model), load_model(FINDER, {"device": "cpu"})
+    with torch.inference_mode():
+        expected = segment_ear(ct, model, candidates(ct, finder, np.eye(3))[0].pose)
+        with model.network.register_forward_pre_hook(lambda _, given: sizes.append(given[0].shape[2:])):
+            found = segment_ear(ct, model, shifted(expected.fit.pose, (off_mm, 0, 0)))
+    for name in ("cochlea", "vestibule", "malleus"):
+        assert found.fields[name].inside.mean(0) == pytest.approx(expected.fields[name].inside.mean(0), abs=0.1)
+    assert 1 <= sizes.count(WINDOW_SHAPE) <= windows
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,3 +1,5 @@
+import gc
+
 import av
 import numpy as np
 import pytest
@@ -118,3 +120,10 @@ def test_a_video_is_a_loop_without_a_scale(tmp_path, extension, codec):
     image = source.read()
     assert (source.name, image.calibration, image.header.frame_seconds) == ("loop", None, pytest.approx(0.04))
     assert image.pixels.mean((1, 2, 3)) == pytest.approx((40, 120, 200), abs=4)
+
+
+def test_a_failed_reading_leaves_garbage_collection_on(tmp_path):
+    (empty := tmp_path / "empty.dcm").touch()
+    with pytest.raises(RadSegError, match="it is empty"):
+        read_image([empty])
+    assert gc.isenabled()

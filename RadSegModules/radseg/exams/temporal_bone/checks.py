@@ -25,7 +25,7 @@ _MODIOLUS = [
 
 
 def is_a_labyrinth(ear: Ear) -> bool:
-    return len(ear.parts.keys() & LABYRINTH) >= 4 and np.median(ear.fit.misfits) < 0.4
+    return len(ear.parts.keys() & LABYRINTH) >= 4 and ear.fit.is_close
 
 
 def flaws(ear: Ear) -> dict[str, str]:

@@ -23,7 +23,6 @@ from radseg.exams.temporal_bone.frames import (
 from radseg.exams.temporal_bone.inputs import network_inputs
 from radseg.exams.temporal_bone.scan import Scan
 from radseg.exams.temporal_bone.shape_model import Fit, bundled_shape_model
-from radseg.exams.temporal_bone.surface import Surface
 from radseg.geometry.tracing import pieces
 from radseg.imaging.grid import box_around, regridded, shifted, transform
 from radseg.inference.model import Model
@@ -110,30 +109,28 @@ class Ear:
 
 def segment_ear(scan: Scan, model: Model, pose: np.ndarray) -> Ear | None:
     """None where no labyrinth is seen. A window that was off is laid on the labyrinth and read again."""
-    shapes, ear, pose = bundled_shape_model(), None, _after_a_glance(scan, model, pose)
+    # The finder is often 2 to 5 mm off, and a glance corrects that sooner than a whole window would.
+    if (glimpsed := _read(scan, model, pose @ GLANCE, GLANCE_SHAPE)) and glimpsed.fit.is_close:
+        pose = glimpsed.fit.pose
+    ear = None
     for _ in range(3):
-        window = pose @ WINDOW
-        units = scan.on(window, WINDOW_SHAPE)
-        logits = model.unconverted(network_inputs(units))[0]
-        classes = _likeliest(logits)
-        fit = shapes.fit(classes, window, mirrored=side_of(pose) == "left")
-        if fit is None:
+        if not (seen := _read(scan, model, pose @ WINDOW, WINDOW_SHAPE)):
             break
-        ear = Ear(window, units[0, 0].cpu().numpy(), logits, classes, fit)
+        ear, off = seen, transform(seen.fit.pose - pose, bundled_shape_model().mean)
+        if np.linalg.norm(off, axis=1).max() < _LOOK_AGAIN_MM:
+            break
+        pose = ear.fit.pose
+    if ear:
         bridge_canals(ear.logits, ear.classes)
-        if np.linalg.norm(transform(fit.pose - pose, shapes.mean), axis=1).max() < _LOOK_AGAIN_MM:
-            break
-        pose = fit.pose
     return ear
 
 
-def _after_a_glance(scan: Scan, model: Model, pose: np.ndarray) -> np.ndarray:
-    """The finder is often 2 to 5 mm off. This corrects it sooner than a second reading of the whole window."""
-    logits = model.unconverted(network_inputs(scan.on(pose @ GLANCE, GLANCE_SHAPE)))[0]
-    surface = Surface.of(_likeliest(logits), pose @ GLANCE)
-    if len(surface.middles) < len(LABYRINTH):
-        return pose
-    return bundled_shape_model().rough_pose(surface, mirrored=side_of(pose) == "left")
+def _read(scan: Scan, model: Model, window: np.ndarray, shape: tuple[int, ...]) -> Ear | None:
+    units = scan.on(window, shape)
+    logits = model.unconverted(network_inputs(units))[0]
+    classes = _likeliest(logits)
+    fit = bundled_shape_model().fit(classes, window, mirrored=side_of(window) == "left")
+    return Ear(window, units[0, 0].cpu().numpy(), logits, classes, fit) if fit else None
 
 
 def _likeliest(logits: Tensor) -> np.ndarray:

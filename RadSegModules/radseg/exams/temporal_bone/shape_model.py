@@ -24,6 +24,10 @@ class Fit:
     misfits: np.ndarray  # From each vertex to the segmented surface, in millimetres.
     scale: float
 
+    @property
+    def is_close(self) -> bool:
+        return bool(np.median(self.misfits) < 0.4)
+
 
 @dataclass(frozen=True, eq=False)
 class ShapeModel:
@@ -32,17 +36,13 @@ class ShapeModel:
     parts: np.ndarray  # Each vertex's class.
     normals: np.ndarray  # Of the mean shape, outward.
 
-    def rough_pose(self, surface: Surface, *, mirrored: bool) -> np.ndarray:
-        """From the middles of the parts alone. With all of them, it is right to under a millimetre."""
-        ours = np.array([self.mean[self.parts == part].mean(0) for part in surface.middles])
-        return rigid_fit(ours, np.array(list(surface.middles.values())), mirrored=mirrored)
-
     def fit(self, classes: np.ndarray, index_to_space: np.ndarray, *, mirrored: bool = False) -> Fit | None:
         """None if too little of a labyrinth is there."""
         surface = Surface.of(classes, index_to_space)
         if len(surface.middles) < 3:
             return None
-        matrix, shape = self.rough_pose(surface, mirrored=mirrored), self.mean
+        ours = np.array([self.mean[self.parts == part].mean(0) for part in surface.middles])
+        matrix, shape = rigid_fit(ours, np.array(list(surface.middles.values())), mirrored=mirrored), self.mean
         tree = KDTree(surface.places, 32, balanced_tree=False)
         for step in range(24):
             placed = transform(matrix, shape)
