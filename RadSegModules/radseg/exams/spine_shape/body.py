@@ -24,7 +24,7 @@ class Body:
     @cached_property
     def protrusions(self) -> list[float]:
         """How far each corner stands out past the line of its wall's middle third."""
-        return [max(0.0, self._past_the_wall(corner)[corner * SIDE]) for corner in range(4)]
+        return [max(0.0, self._past_the_wall[corner][corner * SIDE]) for corner in range(4)]
 
     @cached_property
     def spur_free(self) -> list[complex]:
@@ -32,7 +32,7 @@ class Body:
         corners = []
         for corner in range(4):
             plate = (corner * SIDE + np.arange(SIDE // 2 + 1) * (-1 if corner % 2 else 1)) % COUNT
-            past = np.minimum.accumulate(self._past_the_wall(corner)[plate])
+            past = np.minimum.accumulate(self._past_the_wall[corner][plate])
             corners.append(complex(np.interp(0, -past, self.outline[plate])))
         return corners
 
@@ -77,13 +77,11 @@ class Body:
         places = (np.argwhere(inside & ~reached)[:, ::-1] + corner) @ (1, 1j)
         return (places - 60.25 - 60j) * step + self.outline.mean(), abs(step) ** 2
 
-    def _past_the_wall(self, corner: int) -> np.ndarray:
-        return self._past_the_walls[corner in (1, 2)]
-
     @cached_property
-    def _past_the_walls(self) -> tuple[np.ndarray, np.ndarray]:
-        """The front one and the back one."""
-        return self._past_the_wall_from(3 * SIDE), self._past_the_wall_from(SIDE)
+    def _past_the_wall(self) -> list[np.ndarray]:
+        """For each corner, how far every point lies outside that corner's wall."""
+        front, back = self._past_the_wall_from(3 * SIDE), self._past_the_wall_from(SIDE)
+        return [front, back, back, front]
 
     def _past_the_wall_from(self, start: int) -> np.ndarray:
         wall = self.outline[start + SIDE // 3 : start + SIDE - SIDE // 3 + 1]
